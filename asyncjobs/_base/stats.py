@@ -1,0 +1,99 @@
+"""What `runtime.stats()` returns."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import msgspec
+
+
+@dataclass(slots=True)
+class QueueStats:
+    """The jobs of one queue that have been reached and have not ended."""
+
+    ready: int = 0
+    """Waiting only for a worker."""
+    delayed: int = 0
+    """Waiting for their time: delayed, snoozed, or backing off before a retry."""
+    blocked: int = 0
+    """Waiting for a limit or a rate, or for their stopped plan to be restarted."""
+    pending: int = 0
+    """The three together."""
+    running: int = 0
+    oldest_wait: float = 0.0
+    """For how many seconds the oldest ready job has been ready."""
+    paused: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class WorkerStats:
+    """A live worker. `queues` is None if it serves all."""
+
+    id: str
+    host: str
+    pid: int
+    started_at: datetime
+    concurrency: int
+    queues: tuple[str, ...] | None
+    running: int
+
+
+@dataclass(frozen=True, slots=True)
+class Unserved:
+    """Ready jobs that no live worker can run: none knows the name, or serves the queue."""
+
+    name: str
+    queue: str
+    ready: int
+
+
+@dataclass(frozen=True, slots=True)
+class RunningJob:
+    id: str
+    name: str
+    queue: str
+    started_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class ScheduleStats:
+    """A schedule. It is `active` while a live worker declares it."""
+
+    name: str
+    when: str
+    active: bool
+    next_run: datetime
+    last_run: datetime | None
+    skipped: int
+    """How many ticks were skipped because the run before had not finished."""
+    last_skipped: datetime | None
+
+
+@dataclass(frozen=True, slots=True)
+class Activity:
+    """How many attempts completed and failed in one minute."""
+
+    minute: datetime
+    completed: int
+    failed: int
+
+
+@dataclass(frozen=True, slots=True)
+class Stats:
+    """The state of the whole store at `now`."""
+
+    now: datetime
+    queues: dict[str, QueueStats]
+    workers: list[WorkerStats]
+    unserved: list[Unserved]
+    longest_running: list[RunningJob]
+    schedules: list[ScheduleStats]
+    activity: list[Activity]
+    """The last hour, oldest minute first."""
+    failed: int
+    """How many dispatched plans have failed, and wait to be restarted or purged."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """The same fields as plain JSON values."""
+        plain: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self))
+        return plain

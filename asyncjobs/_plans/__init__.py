@@ -1,0 +1,1 @@
+"""Plans: immutable descriptions of work, and their translation into rows to be."""

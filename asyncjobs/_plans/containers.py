@@ -1,0 +1,173 @@
+"""Chains and batches."""
+
+# A tuple is also an iterable, and the overloads that take one come first on purpose.
+# mypy: disable-error-code="overload-overlap"
+# ruff: noqa: E501
+
+from __future__ import annotations
+
+import math
+from collections.abc import AsyncIterable, Hashable, Iterable, Sized
+from typing import Any, Literal, TypeVar, overload
+
+from .._base.errors import InvalidPlan
+from .._base.snapshot import Failure
+from .._base.text import label, whole_number
+from .plan import Plan, R, require_plan
+
+A = TypeVar("A")
+B = TypeVar("B")
+C = TypeVar("C")
+D = TypeVar("D")
+E = TypeVar("E")
+
+
+class Container(Plan[R]):
+    """A plan made of other plans."""
+
+    def __init__(self, members: Iterable[Plan[Any]], name: str | None) -> None:
+        self.name = self.kind if name is None else label(name, "name")
+        where = f"{self.kind}()"
+        self._members = tuple(
+            [plan if isinstance(plan, Plan) else require_plan(plan, where) for plan in members]
+        )
+        self._enclose(self._members)
+
+    @property
+    def members(self) -> tuple[Plan[Any], ...]:
+        return self._members
+
+    def _contents(self) -> Hashable:
+        return self._members
+
+    def _call_text(self, *arguments: str) -> str:
+        named = () if self.name == self.kind else (f"name={self.name!r}",)
+        return f"{self.kind}({', '.join(filter(None, arguments + named))})"
+
+    def _members_text(self) -> str:
+        more = [f"... {len(self._members) - 20:,} more"] * (len(self._members) > 20)
+        return ", ".join([*map(repr, self._members[:20]), *more])
+
+
+class Chain(Container[R]):
+    """Plans that run in order. Made by `chain`."""
+
+    kind = "chain"
+
+    def _describe(self) -> str:
+        return self._call_text(self._members_text())
+
+
+class LazySource:
+    """The members of a lazy batch. Copies of the batch share it, so it is read only once."""
+
+    def __init__(self, plans: Iterable[Plan[Any]] | AsyncIterable[Plan[Any]]) -> None:
+        self._plans: Iterable[Plan[Any]] | AsyncIterable[Plan[Any]] | None = plans
+
+    def take(self) -> Iterable[Plan[Any]] | AsyncIterable[Plan[Any]]:
+        plans, self._plans = self._plans, None
+        if plans is None:
+            raise InvalidPlan("a lazy batch can be read only once: build it again, or give a list")
+        return plans
+
+
+class Batch(Container[R]):
+    """Plans that run side by side. Made by `batch`."""
+
+    kind = "batch"
+
+    def __init__(
+        self,
+        plans: Iterable[Plan[Any]] | AsyncIterable[Plan[Any]],
+        name: str | None,
+        allow_failures: bool,
+        concurrency: int | None,
+    ) -> None:
+        if not isinstance(plans, Iterable | AsyncIterable):
+            raise TypeError(f"batch() takes a list of plans, not {plans!r}: write batch([a, b])")
+        self.allow_failures = bool(allow_failures)
+        self.concurrency = (
+            None if concurrency is None else whole_number(concurrency, "concurrency", least=1)
+        )
+        self._as_tuple = isinstance(plans, tuple)
+        self._source = None
+        if isinstance(plans, Sized) and isinstance(plans, Iterable):
+            super().__init__(plans, name)
+        else:
+            super().__init__((), name)
+            self._source = LazySource(plans)
+            self._weight = math.inf
+
+    @property
+    def is_lazy(self) -> bool:
+        """Whether its members come from a generator or an async iterable, read at dispatch."""
+        return self._source is not None
+
+    @property
+    def members(self) -> tuple[Plan[Any], ...]:
+        if self.is_lazy:
+            raise InvalidPlan("a lazy batch's members are read only at dispatch: give a list")
+        return self._members
+
+    def _contents(self) -> Hashable:
+        return self._source or self._members, self.allow_failures, self.concurrency, self._as_tuple
+
+    def _describe(self) -> str:
+        members = f"({self._members_text()},)" if self._as_tuple else f"[{self._members_text()}]"
+        return self._call_text(
+            "<lazy>" if self.is_lazy else members,
+            "allow_failures=True" * self.allow_failures,
+            f"concurrency={self.concurrency}" if self.concurrency else "",
+        )
+
+
+@overload
+def chain(*, name: str | None = None) -> Chain[None]: ...
+@overload
+def chain(*plans: *tuple[*tuple[Plan[Any], ...], Plan[A]], name: str | None = None) -> Chain[A]: ...
+@overload
+def chain(*plans: Plan[Any], name: str | None = None) -> Chain[Any]: ...
+def chain(*plans: Any, name: str | None = None) -> Chain[Any]:  # type: ignore[misc]
+    """Run `plans` in order. The result is the last one's."""
+    return Chain(plans, name)
+
+
+# One overload for each length of tuple, since types cannot be mapped over a tuple.
+# fmt: off
+@overload
+def batch(plans: tuple[Plan[A]], *, name: str | None = None, allow_failures: Literal[False] = False, concurrency: int | None = None) -> Batch[tuple[A]]: ...
+@overload
+def batch(plans: tuple[Plan[A], Plan[B]], *, name: str | None = None, allow_failures: Literal[False] = False, concurrency: int | None = None) -> Batch[tuple[A, B]]: ...
+@overload
+def batch(plans: tuple[Plan[A], Plan[B], Plan[C]], *, name: str | None = None, allow_failures: Literal[False] = False, concurrency: int | None = None) -> Batch[tuple[A, B, C]]: ...
+@overload
+def batch(plans: tuple[Plan[A], Plan[B], Plan[C], Plan[D]], *, name: str | None = None, allow_failures: Literal[False] = False, concurrency: int | None = None) -> Batch[tuple[A, B, C, D]]: ...
+@overload
+def batch(plans: tuple[Plan[A], Plan[B], Plan[C], Plan[D], Plan[E]], *, name: str | None = None, allow_failures: Literal[False] = False, concurrency: int | None = None) -> Batch[tuple[A, B, C, D, E]]: ...
+@overload
+def batch(plans: tuple[Plan[A], ...], *, name: str | None = None, allow_failures: Literal[False] = False, concurrency: int | None = None) -> Batch[tuple[A, ...]]: ...
+@overload
+def batch(plans: tuple[Plan[A], Plan[B]], *, name: str | None = None, allow_failures: bool, concurrency: int | None = None) -> Batch[tuple[A | Failure, B | Failure]]: ...
+@overload
+def batch(plans: tuple[Plan[A], Plan[B], Plan[C]], *, name: str | None = None, allow_failures: bool, concurrency: int | None = None) -> Batch[tuple[A | Failure, B | Failure, C | Failure]]: ...
+@overload
+def batch(plans: tuple[Plan[A], ...], *, name: str | None = None, allow_failures: bool, concurrency: int | None = None) -> Batch[tuple[A | Failure, ...]]: ...
+@overload
+def batch(plans: Iterable[Plan[A]] | AsyncIterable[Plan[A]], *, name: str | None = None, allow_failures: Literal[False] = False, concurrency: int | None = None) -> Batch[list[A]]: ...
+@overload
+def batch(plans: Iterable[Plan[A]] | AsyncIterable[Plan[A]], *, name: str | None = None, allow_failures: bool, concurrency: int | None = None) -> Batch[list[A | Failure]]: ...
+# fmt: on
+def batch(
+    plans: Any,
+    *,
+    name: str | None = None,
+    allow_failures: bool = False,
+    concurrency: int | None = None,
+) -> Batch[Any]:
+    """Run `plans` side by side, at most `concurrency` at once across all workers.
+
+    The result is a list in declaration order, or a tuple if `plans` is one. A member that fails
+    cancels the others, unless `allow_failures`, which puts a `Failure` in its place. A generator
+    or async iterable is read once, at dispatch, in bounded memory.
+    """
+    return Batch(plans, name, allow_failures, concurrency)

@@ -1,0 +1,213 @@
+"""Jobs, the calls that they make, and the names that workers know them by."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import sys
+from collections.abc import Callable, Coroutine, Hashable, Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Generic, ParamSpec, Protocol, TypeVar, Unpack, get_origin, overload
+
+from .._base.errors import InvalidArguments, InvalidPlan
+from .._base.text import nearest
+from .._values.codec import Codec, without
+from .._values.digest import digest
+from .._values.markers import PREVIOUS
+from .._values.signature import Signature
+from .controls import Limit, Rate
+from .options import JobOptions, Middleware, checked
+from .plan import Plan, R
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+known_jobs: dict[str, Job[..., Any]] = {}
+"""Every job defined in this process, by name and by alias."""
+
+needs_process: dict[str, bool] = {}
+"""The same names, each with whether its job runs in a child process."""
+
+_BYTES_PER_ROW = 2048
+
+
+class Job(Generic[P, R]):
+    """A function that the runtime can run. Calling it returns a `Call`; `fn` is the function."""
+
+    def __init__(self, fn: Callable[P, Any], options: dict[str, Any]) -> None:
+        if not inspect.isroutine(fn):
+            raise TypeError(f"@job goes on a function, not on {fn!r}: write @job(name=...)")
+        functools.update_wrapper(self, fn, updated=())
+        self.fn = fn
+        self.name: str = options.get("name") or f"{_module_name(fn)}.{fn.__qualname__}"
+        self.aliases: tuple[str, ...] = options.get("aliases", ())
+        self.queue: str | None = options.get("queue")
+        self.priority: int | None = options.get("priority")
+        self.retries: int = options.get("retries", 0)
+        self.backoff: tuple[float, ...] | None = options.get("backoff")
+        self.retry_on: tuple[type[BaseException], ...] = options.get("retry_on", (Exception,))
+        self.timeout: float | None = options.get("timeout")
+        self.process: bool = options.get("process", False)
+        self.unique: bool | tuple[str, ...] = options.get("unique", False)
+        self.limit: Limit | None = options.get("limit")
+        self.rate: Rate | None = options.get("rate")
+        self.middleware: tuple[Middleware, ...] = options.get("middleware", ())
+        self.is_async = inspect.iscoroutinefunction(fn)
+        self.signature = Signature(fn, self.name)
+        self.is_gated = bool(self.unique or self.limit or self.rate)
+        self._check()
+        self._register()
+
+    def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> Call[R]:
+        return Call(self, args, kwargs)
+
+    def __repr__(self) -> str:
+        return f"<job {self.name}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _job_named, (self.name,)  # for plans that a child process returns
+
+    @cached_property
+    def result_codec(self) -> Codec:
+        def is_plan(option: Any) -> bool:
+            origin = get_origin(option) or option
+            return isinstance(origin, type) and issubclass(origin, Plan)
+
+        return Codec(without(self.signature.return_annotation(), is_plan))
+
+    def check_key(self, key: Iterable[str], option: str) -> None:
+        for name in key:
+            if name not in self.signature.names:
+                raise InvalidPlan(
+                    f"{self.name}: the key of {option} names no parameter: {name!r}; "
+                    f"{nearest(name, self.signature.names)}"
+                )
+
+    def _check(self) -> None:
+        if inspect.isgeneratorfunction(self.fn) or inspect.isasyncgenfunction(self.fn):
+            raise TypeError(f"{self.name} yields; to fan out, return batch(a_generator()) instead")
+        if self.process and (self.is_async or "<locals>" in self.fn.__qualname__):
+            raise TypeError(f"{self.name}: process=True needs a plain `def` at module level")
+        if self.process and self.signature.injected:
+            raise TypeError(f"{self.name}: Inject cannot cross into a child process; open it there")
+        self.check_key(() if isinstance(self.unique, bool) else self.unique, "unique")
+        self.check_key(self.limit.key if self.limit else (), "limit")
+        self.check_key(self.rate.key if self.rate else (), "rate")
+
+    def _register(self) -> None:
+        for name in (self.name, *self.aliases):
+            other = known_jobs.get(name)
+            # The same function defined again is a reloaded module, or a test that runs twice.
+            if other is not None and _origin(other.fn) != _origin(self.fn):
+                raise InvalidPlan(
+                    f"{_origin(other.fn)} and {_origin(self.fn)} both claim the job name "
+                    f"{name!r}: give one of them another with @job(name=...)"
+                )
+        for name in (self.name, *self.aliases):
+            known_jobs[name], needs_process[name] = self, self.process
+
+
+class Call(Plan[R]):
+    """One job with its arguments: the smallest plan."""
+
+    kind = "job"
+
+    def __init__(self, job: Job[..., R], args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        self.job = job
+        self.name = job.name
+        self.args = args
+        self.kwargs = kwargs
+        # Serialised now, so that changing an argument later does not change the plan.
+        self._stored, self._previous = job.signature.dump(job.signature.bind(args, kwargs))
+        if len(self._stored) > _BYTES_PER_ROW:
+            self._weight = len(self._stored) / _BYTES_PER_ROW
+        if self._previous and job.is_gated:
+            self._check_options()
+
+    def _check_options(self) -> None:
+        job = self.job
+        limit = self._options.get("limit", job.limit)
+        job.check_key(limit.key if limit else (), "limit")
+        keys = [*(limit.key if limit else ()), *(job.rate.key if job.rate else ())]
+        keys += self._previous if job.unique is True else job.unique or ()
+        for name in self._previous:
+            if name in keys:
+                raise InvalidArguments(
+                    f"{job.name}: {name!r} is a key of unique, limit or rate, and is needed at "
+                    "dispatch, so it cannot be PREVIOUS; have the step before return this call"
+                )
+
+    def _digest(self, names: Iterable[str] | None = None) -> str:
+        """A short text that is the same for equal arguments: those in `names`, or all."""
+        signature = self.job.signature
+        named = signature.defaults | signature.load(self._stored)
+        named |= dict.fromkeys(self._previous, PREVIOUS)
+        return digest(named if names is None else [named[name] for name in names])
+
+    def _contents(self) -> Hashable:
+        return self._digest()
+
+    def _describe(self) -> str:
+        given = [*map(repr, self.args), *(f"{k}={v!r}" for k, v in self.kwargs.items())]
+        shown = [text if len(text) <= 80 else f"{text[:77]}..." for text in given]
+        return f"{self.job.fn.__name__}({', '.join(shown)})"
+
+
+class _Decorator(Protocol):
+    @overload
+    def __call__(self, fn: Callable[P, Coroutine[Any, Any, Plan[T]]], /) -> Job[P, T]: ...
+    @overload
+    def __call__(self, fn: Callable[P, Coroutine[Any, Any, Plan[T] | T]], /) -> Job[P, T]: ...
+    @overload
+    def __call__(self, fn: Callable[P, Plan[T]], /) -> Job[P, T]: ...
+    @overload
+    def __call__(self, fn: Callable[P, Plan[T] | T], /) -> Job[P, T]: ...
+
+
+@overload
+def job(fn: Callable[P, Coroutine[Any, Any, Plan[T]]], /) -> Job[P, T]: ...
+@overload
+def job(fn: Callable[P, Coroutine[Any, Any, Plan[T] | T]], /) -> Job[P, T]: ...
+@overload
+def job(fn: Callable[P, Plan[T]], /) -> Job[P, T]: ...
+@overload
+def job(fn: Callable[P, Plan[T] | T], /) -> Job[P, T]: ...
+@overload
+def job(**options: Unpack[JobOptions]) -> _Decorator: ...
+def job(fn: Any = None, /, **options: Any) -> Any:
+    """Make a function a job. An `async def` runs on the event loop, a plain `def` in a thread.
+
+    The options are `name`, `aliases`, `queue`, `priority`, `retries`, `backoff`, `retry_on`,
+    `timeout`, `process`, `unique`, `limit`, `rate` and `middleware`.
+    """
+    given = {k: v for k, v in checked(options, JobOptions, "@job").items() if v is not None}
+    return functools.partial(Job, options=given) if fn is None else Job(fn, given)
+
+
+def _job_named(name: str) -> Job[..., Any]:
+    return known_jobs[name]
+
+
+def _origin(fn: Callable[..., Any]) -> str:
+    return f"{_module_name(fn)}.{fn.__qualname__}"
+
+
+def _module_name(fn: Callable[..., Any]) -> str:
+    """The name under which another process would import the function's module."""
+    if fn.__module__ not in ("__main__", "__mp_main__"):
+        return fn.__module__
+    scope = getattr(inspect.unwrap(fn), "__globals__", None) or vars(sys.modules["__main__"])
+    if scope.get("__spec__") is not None:
+        return str(scope["__spec__"].name)
+    return module_name_of(Path(scope["__file__"]))[1] if "__file__" in scope else "__main__"
+
+
+def module_name_of(file: Path) -> tuple[Path, str]:
+    """The folder to import a source file from, and its dotted name there."""
+    folder = file.absolute().parent
+    parts = [file.stem]
+    while (folder / "__init__.py").exists():
+        parts.insert(0, folder.name)
+        folder = folder.parent
+    return folder, ".".join(parts)

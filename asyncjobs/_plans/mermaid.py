@@ -1,0 +1,77 @@
+"""Plans as Mermaid flowcharts."""
+
+import itertools
+import re
+from typing import Any
+
+from .._rules.spec import Ending
+from .containers import Batch
+from .flow import Flow
+from .plan import Plan
+
+_MOST_MEMBERS = 50  # Mermaid refuses a chart with hundreds of edges, and nobody could read one
+
+
+def draw(plan: Plan[Any]) -> str:
+    chart = _Chart()
+    chart.add(plan, 1)
+    return "\n".join(chart.lines)
+
+
+class _Chart:
+    def __init__(self) -> None:
+        self.lines = ["flowchart TD"]
+        self._ids = (f"n{number}" for number in itertools.count(1))
+
+    def add(self, plan: Plan[Any], depth: int, step: str | None = None) -> str:
+        title = plan.name.rpartition(".")[2] if plan.kind == "job" else plan.name
+        if step is not None and step != title:
+            title = f"{step}: {title}"
+        if plan.kind == "job":
+            node = self._shape(depth, '["{}"]', title)
+        else:
+            node = next(self._ids)
+            self._line(depth, f'subgraph {node} ["{_text(title)}"]')
+            self._add_members(plan, depth + 1)
+            self._line(depth, "end")
+        for role, callback in plan.callbacks:
+            self._line(depth, f"{node} -.->|{role}| {self.add(callback, depth)}")
+        return node
+
+    def _add_members(self, plan: Plan[Any], depth: int) -> None:
+        if isinstance(plan, Flow):
+            self._add_steps(plan, depth)
+        elif isinstance(plan, Batch) and plan.is_lazy:
+            self._shape(depth, '[/"{}"/]', "read at dispatch")
+        else:
+            nodes = [self.add(member, depth) for member in plan.members[:_MOST_MEMBERS]]
+            if more := len(plan.members) - len(nodes):
+                nodes.append(self._shape(depth, '[/"{}"/]', f"{more} more"))
+            if plan.kind == "chain" and len(nodes) > 1:
+                self._line(depth, " --> ".join(nodes))
+
+    def _add_steps(self, flow: Flow[Any], depth: int) -> None:
+        nodes: dict[str | Ending, str] = {
+            step.name: self.add(step.plan, depth, step.name) for step in flow.steps
+        }
+        for step in flow.steps:
+            for pattern, target in [(None, step.route.next), *step.route.on]:
+                if target is None:
+                    continue
+                if target not in nodes:
+                    nodes[target] = self._shape(depth, '(["{}"])', repr(target).replace("'", ""))
+                arrow = "-->" if pattern is None else f'-->|"{_text(pattern)}"|'
+                self._line(depth, f"{nodes[step.name]} {arrow} {nodes[target]}")
+
+    def _shape(self, depth: int, shape: str, title: str) -> str:
+        node = next(self._ids)
+        self._line(depth, node + shape.format(_text(title)))
+        return node
+
+    def _line(self, depth: int, line: str) -> None:
+        self.lines.append("    " * depth + line)
+
+
+def _text(text: str) -> str:
+    """Mermaid reads quotes, markup and Markdown even inside a label, but not as entities."""
+    return re.sub(r"[^\w .,:()?-]", lambda match: f"#{ord(match[0])};", text)

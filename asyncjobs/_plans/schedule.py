@@ -1,0 +1,113 @@
+"""Schedules: a plan, and the instants at which it is due."""
+
+import zoneinfo
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any, Literal, get_args
+
+from .._base.errors import InvalidPlan
+from .._base.text import label, nearest
+from .._base.time import SECOND, Duration, instant, micros, seconds, to_datetime
+from .compile import compile_plan, fingerprint, twin_key
+from .flow import refuse_lazy
+from .plan import Plan, require_plan
+
+CatchUp = Literal["once", "all", "none"]
+
+_NICKNAMES = {
+    "@yearly": "0 0 1 1 *",
+    "@annually": "0 0 1 1 *",
+    "@monthly": "0 0 1 * *",
+    "@weekly": "0 0 * * 0",
+    "@daily": "0 0 * * *",
+    "@midnight": "0 0 * * *",
+    "@hourly": "0 * * * *",
+}
+
+
+class Schedule:
+    def __init__(
+        self,
+        when: str | Duration,
+        plan: Plan[Any],
+        name: str | None,
+        tz: str | zoneinfo.ZoneInfo,
+        catch_up: CatchUp,
+        overlap: bool,
+    ) -> None:
+        refuse_lazy(require_plan(plan, "schedule()"), "a schedule runs its plan many times")
+        if catch_up not in get_args(CatchUp):
+            raise ValueError(
+                f"catch_up cannot be {catch_up!r}; {nearest(catch_up, get_args(CatchUp))}"
+            )
+        self.blueprint, self.twin = compile_plan(plan), twin_key(plan)
+        self.catch_up, self.overlap = catch_up, overlap
+        self._zone = _zone(tz)
+        self._interval = self._cron = None
+        if isinstance(when, str):
+            self._cron = _cron(when)
+            self.definition = f"{' '.join(when.split())} {self._zone.key}"
+        else:
+            self._interval = max(1000, micros(seconds(when, "when", positive=True)))
+            self.definition = f"every {self._interval / SECOND:g} s"
+        # Without a name, it is the same schedule for as long as it does the same at the same times.
+        default = f"{plan.name[-150:]} {self.definition[:80]} {fingerprint(plan)[:8]}"
+        self.name = default if name is None else label(name, "name")
+
+    def first(self, now: int) -> int:
+        return now + self._interval if self._interval else self.after(now, now)
+
+    def after(self, tick: int, moment: int) -> int:
+        """The first tick after `moment`, given an earlier `tick`."""
+        if self._interval:
+            return tick + ((moment - tick) // self._interval + 1) * self._interval
+        return next(each for each in self._ticks(moment) if each > moment)
+
+    def latest(self, tick: int, moment: int) -> int:
+        """The last tick up to `moment`, given an earlier `tick`."""
+        if self._interval:
+            return self.after(tick, moment) - self._interval
+        earlier = self._ticks(moment + SECOND, reverse=True)
+        return max(tick, next(each for each in earlier if each <= moment))
+
+    def _ticks(self, start: int, *, reverse: bool = False) -> Iterator[int]:
+        # In a repeated hour cronsim can step the wrong way in UTC, which callers skip over.
+        from cronsim import CronSim
+
+        assert self._cron is not None
+        local = to_datetime(start).astimezone(self._zone)
+        return (instant(each, "tick") for each in CronSim(self._cron, local, reverse=reverse))
+
+
+def _zone(tz: str | zoneinfo.ZoneInfo) -> zoneinfo.ZoneInfo:
+    try:
+        return tz if isinstance(tz, zoneinfo.ZoneInfo) else zoneinfo.ZoneInfo(str(tz).strip())
+    except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
+        zones = sorted(zoneinfo.available_timezones())
+        city = [zone for zone in zones if zone.casefold().endswith(f"/{tz}".casefold())]
+        hint = f"did you mean {city[0]!r}?" if city else nearest(tz, zones)
+        raise InvalidPlan(f"there is no time zone {tz!r}; {hint}") from None
+
+
+def _cron(when: str) -> str:
+    from cronsim import CronSim, CronSimError
+
+    text = when.strip()
+    nickname = f"@{text.lstrip('@')}".lower()
+    if text.startswith("@") and nickname in _NICKNAMES:
+        return _NICKNAMES[nickname]
+    if len(text.split()) == 1 and text.lstrip("@").isalpha():
+        raise InvalidPlan(f"there is no schedule {when!r}; {nearest(nickname, _NICKNAMES)}")
+    if len(text.split()) != 5:
+        raise InvalidPlan(
+            f"{when!r} is not five cron fields (minute, hour, day, month, weekday): "
+            'write "0 3 * * *", or give an interval as seconds or a timedelta'
+        )
+    try:
+        next(CronSim(text, datetime(2000, 1, 1)))
+    except (CronSimError, StopIteration) as error:
+        raise InvalidPlan(
+            f"cannot use the cron expression {when!r}: {str(error).lower() or 'it never matches'}; "
+            "the fields are minute 0-59, hour 0-23, day 1-31, month 1-12 and weekday 0-7"
+        ) from None
+    return text

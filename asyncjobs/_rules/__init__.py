@@ -1,0 +1,1 @@
+"""The rules: which nodes of a tree change on which event. No SQL, no await, no clock."""

@@ -1,0 +1,112 @@
+"""How nodes look from outside. A node's row may lag behind marks and restarts above it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from .._base.snapshot import Failure, Snapshot, Status
+from .._base.time import optional_datetime, to_datetime
+from .marks import cancel_mode, is_held
+from .node import BLEMISHED, CLAIMED, CLOSING, DORMANT, ENDED, Node, public_id
+from .rewind import is_void
+from .spec import FAILED_EXIT
+
+
+def is_unreached(node: Node) -> bool:
+    """Whether the node has yet to be reached in the current run, whatever it did before."""
+    if node.stage != ENDED or (up := node.up) is None:
+        return node.stage == DORMANT
+    state = node.state
+    if node.position < 0:
+        return state.parent_run < up.state.run
+    if up.kind == "flow" or state.outcome == "completed":
+        return is_void(node) and up.kind not in ("flow", "job")
+    return state.parent_run < up.state.redo or is_unreached(up)
+
+
+def status_of(node: Node) -> Status:
+    if is_unreached(node):
+        highest = node
+        while highest.up is not None and is_unreached(highest.up):
+            highest = highest.up
+        passed = CLOSING if highest.position >= 0 else ENDED
+        if highest.up is not None and highest.up.stage >= passed:
+            return Status.cancelled
+        stored = "pending"
+    elif node.stage == ENDED:
+        return Status("completed" if node.status == BLEMISHED else node.status)
+    else:
+        stored = node.status
+    if node.up is not None:
+        if node.state.outcome != "completed" and node.stage != CLOSING and cancel_mode(node):
+            return Status.cancelling
+        if is_held(node):
+            return Status(node.top.status)
+    return Status(stored)
+
+
+def cancellation(name: str) -> Failure:
+    """What stands in a batch's result for a member that was cancelled."""
+    return Failure("JobCancelled", "it was cancelled", job=name)
+
+
+def exit_status_of(status: str, given: str | None, kind: str) -> str | None:
+    if status == "failed":
+        return (given if kind == "flow" else None) or FAILED_EXIT
+    return (given or "COMPLETED") if status == "completed" else None
+
+
+def snapshot_of(
+    node: Node,
+    args: Mapping[str, Any] | None = None,
+    running: int = 0,
+    reported: float = 0.0,
+    status: Status | None = None,
+) -> Snapshot:
+    """`running` counts the claimed jobs at and below the node; `reported` sums their progress."""
+    state, up = node.state, node.up
+    status = status or status_of(node)
+    failed, cancelled, finished_at = state.failed, state.cancelled, node.finished_at
+    error = state.error if status in ("failed", "pending", "running", "cancelling") else None
+    if is_unreached(node):
+        failed, error, finished_at = 0, None, None
+        cancelled = state.total - state.completed if status == "cancelled" else 0
+
+    if status == "completed":
+        progress = 1.0
+    elif state.frozen_progress is not None:
+        progress = state.frozen_progress
+    else:
+        progress = min(1.0, (state.completed + failed + reported) / (state.total or 1))
+    return Snapshot(
+        id=public_id(node.id, node.token),
+        parent_id=None if up is None else public_id(up.id, up.token),
+        name=node.name,
+        kind=node.kind,
+        key=node.key,
+        tags=node.spec.tags,
+        queue=node.queue,
+        args=args,
+        step=_step_of(node),
+        status=status,
+        attempt=state.attempts + (node.stage == CLAIMED),
+        exit_status=exit_status_of(status, state.exit_status, node.kind),
+        error=error,
+        message=state.message,
+        created_at=to_datetime(node.created_at),
+        run_at=optional_datetime(state.run_at or (node.created_at if up is None else None)),
+        started_at=optional_datetime(node.started_at),
+        finished_at=optional_datetime(finished_at),
+        total=state.total,
+        pending=state.total - state.completed - failed - cancelled - running,
+        running=running,
+        completed=state.completed,
+        failed=failed,
+        cancelled=cancelled,
+        progress=progress,
+    )
+
+
+def _step_of(node: Node) -> str | None:
+    """The step that a flow is at; for any other plan, the step that it is a visit to."""
+    flow = node.state.flow
+    return node.state.step if flow is None else flow.step

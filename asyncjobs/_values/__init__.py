@@ -1,0 +1,1 @@
+"""Arguments and results: to JSON and back, guided by annotations."""

@@ -1,0 +1,49 @@
+"""Stand-ins for arguments that are supplied when the job runs."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, Literal, TypeVar, overload
+
+from .._base.text import nearest
+
+T = TypeVar("T")
+Scope = Literal["job", "runtime"]
+
+
+class _Previous:
+    def __repr__(self) -> str:
+        return "PREVIOUS"
+
+    def __reduce__(self) -> str:
+        return "PREVIOUS"
+
+
+PREVIOUS: Any = _Previous()
+"""As a whole argument, the result of the step before, in the nearest chain or flow with one."""
+
+
+@dataclass(frozen=True)
+class Injection:
+    factory: Callable[..., Any]
+    scope: Scope
+
+
+@overload
+def Inject(factory: Callable[[], AsyncIterator[T]], scope: Scope = "job") -> T: ...
+@overload
+def Inject(factory: Callable[[], Iterator[T]], scope: Scope = "job") -> T: ...
+@overload
+def Inject(factory: Callable[[], Awaitable[T]], scope: Scope = "job") -> T: ...
+@overload
+def Inject(factory: Callable[[], T], scope: Scope = "job") -> T: ...
+def Inject(factory: Callable[[], Any], scope: Scope = "job") -> Any:
+    """The default of a keyword-only parameter that the worker supplies and never stores.
+
+    `factory` is a function or a generator, sync or async. With `scope="runtime"`, all jobs share
+    one value until the runtime closes.
+    """
+    if not callable(factory):
+        raise TypeError(f"Inject takes a function, not {factory!r}: write Inject(make), no call")
+    if scope not in ("job", "runtime"):
+        raise ValueError(f"Inject has no scope {scope!r}; {nearest(scope, ['job', 'runtime'])}")
+    return Injection(factory, scope)
