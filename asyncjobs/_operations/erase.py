@@ -1,0 +1,101 @@
+"""Deleting trees. One is hidden at once, and a timer takes it apart in chunks."""
+
+from collections.abc import Sequence
+
+from .._base.errors import InvalidState
+from .._base.text import printable
+from .._rules.node import ENDED, ERASING, HIDDEN, STAGED, Ref
+from .._stores.base import Tx
+from . import places
+from .workspace import Workspace
+
+_ROWS = 2000
+
+
+async def delete(ref: Ref, force: bool, tx: Tx) -> None:
+    node = await Workspace(tx).get(ref)
+    if node.parent is not None:
+        raise InvalidState("only a dispatched plan can be deleted, with all of its members")
+    if node.stage != ENDED and not force:
+        raise InvalidState(
+            printable(f"{node.name} is {node.status}: cancel it first, or delete it with force")
+        )
+    if node.stage != ENDED:
+        tx.news.marked.add(node.id)
+    tx.news.ended.append(node.id)
+    await erase(tx, [node.id])
+
+
+async def discard_staged(ids: Sequence[int], tx: Tx) -> None:
+    """Remove what a dispatch that failed has written so far."""
+    sql = f"SELECT id FROM asyncjobs_nodes WHERE id IN $1 AND stage = {STAGED} FOR UPDATE"
+    await erase(tx, [id for (id,) in await tx.rows(sql, ids)])
+
+
+async def prunable(status: str, keep: int, after: int, tx: Tx) -> tuple[list[int], int, int | None]:
+    """Some roots that ended before a cutoff, the cutoff, and the id after which to look on."""
+    cutoff = tx.now - keep
+    rows = await tx.rows(
+        "SELECT id, created_at, finished_at FROM asyncjobs_nodes"
+        " WHERE parent IS NULL AND status = $1 AND id > $2 ORDER BY status, id LIMIT $3",
+        status,
+        after,
+        _ROWS // 4,
+    )
+    more = rows[-1][0] if rows and rows[-1][1] <= cutoff else None
+    return [id for id, _, finished_at in rows if finished_at <= cutoff], cutoff, more
+
+
+async def prune(ids: Sequence[int], status: str, cutoff: int, tx: Tx) -> None:
+    # Checked again under the lock, since one may have been restarted meanwhile.
+    rows = await tx.rows(
+        "SELECT id, status, finished_at FROM asyncjobs_nodes WHERE id IN $1 FOR UPDATE SKIP LOCKED",
+        ids,
+    )
+    await erase(tx, [row[0] for row in rows if row[1] == status and row[2] <= cutoff])
+
+
+async def erase(tx: Tx, tops: list[int]) -> None:
+    """Delete locked nodes that have no parent, and as much below them as fits one transaction."""
+    room = _ROWS
+    while tops and room > 0:
+        children = await tx.rows(
+            "SELECT id, CASE WHEN EXISTS (SELECT 1 FROM asyncjobs_nodes c WHERE c.parent = n.id)"
+            " THEN 1 ELSE 0 END FROM asyncjobs_nodes n WHERE parent IN $1 LIMIT $2",
+            tops,
+            room,
+        )
+        room -= len(children)
+        gone = [id for id, has_children in children if not has_children]
+        branches = [id for id, has_children in children if has_children]
+        await _remove(tx, gone + tops if room else gone)
+        tops = branches if room else branches + tops
+    if tops:
+        await tx.execute(
+            f"UPDATE asyncjobs_nodes SET stage = {ERASING}, status = '{HIDDEN}', due = $2,"
+            " parent = NULL, root = NULL, key = NULL, twin = NULL, line = NULL, worker = NULL,"
+            " ordinal = NULL WHERE id IN $1",
+            tops,
+            tx.now,
+        )
+        tx.news.timers = tx.news.postponed = True
+    tx.news.changed = True
+
+
+async def _remove(tx: Tx, ids: list[int]) -> None:
+    if ids:
+        await tx.retire_ids(max(ids))
+        await places.free(tx, ids)
+        await tx.execute("DELETE FROM asyncjobs_history WHERE node IN $1", ids)
+        await tx.execute("DELETE FROM asyncjobs_tags WHERE node IN $1", ids)
+        await tx.execute("DELETE FROM asyncjobs_nodes WHERE id IN $1", ids)
+
+
+async def drop_orphans(tx: Tx, ids: Sequence[int]) -> None:
+    """Take nodes of a tree that is being deleted out of the way, ahead of their turn."""
+    await tx.execute(
+        "UPDATE asyncjobs_nodes SET line = NULL, due = NULL, worker = NULL"
+        " WHERE id IN $1 AND parent IS NOT NULL AND NOT EXISTS (SELECT 1 FROM asyncjobs_nodes r"
+        f" WHERE r.id = asyncjobs_nodes.root AND r.status <> '{HIDDEN}')",
+        ids,
+    )

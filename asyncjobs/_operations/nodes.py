@@ -1,0 +1,109 @@
+"""Nodes as rows: reading them, and writing what has changed."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from operator import attrgetter
+from typing import Any
+
+import msgspec
+
+from .._rules.node import Node, State
+from .._rules.spec import PLAIN, Spec
+from .._stores.base import Tx
+
+_FIELDS = Node.__struct_fields__
+_CHANGING = _FIELDS[: _FIELDS.index("state") + 1]
+_LOADED = _FIELDS[: _FIELDS.index("spec") + 1]
+_INSERTED = (*_LOADED, "args")
+
+COLUMNS = ", ".join(f"n.{name}" for name in _LOADED)
+
+_changing_values = attrgetter(*_CHANGING)
+_inserted_values = attrgetter(*_INSERTED)
+_encode = msgspec.json.Encoder().encode
+decode_state = msgspec.json.Decoder(State).decode
+
+_MOST_LINES = 32
+
+
+def small(column: str) -> str:
+    """A large column's value if it is short enough to read in bulk, else NULL."""
+    return f"CASE WHEN octet_length(n.{column}) <= 8192 THEN n.{column} END"
+
+
+async def read_large(tx: Tx, column: str, id: int) -> str | None:
+    value: str | None = await tx.value(f"SELECT {column} FROM asyncjobs_nodes WHERE id = $1", id)
+    return value
+
+
+@lru_cache(maxsize=512)
+def decode_spec(text: str) -> Spec:
+    return PLAIN if text == "{}" else msgspec.json.decode(text, type=Spec)
+
+
+@lru_cache(maxsize=512)
+def _encode_spec(spec: Spec) -> str:
+    return _encode(spec).decode()
+
+
+def from_row(row: Sequence[Any]) -> Node:
+    node = Node(*row)
+    node.row = row
+    node.state = decode_state(node.state)  # type: ignore[arg-type]
+    node.spec = decode_spec(node.spec)
+    return node
+
+
+async def heads(
+    tx: Tx, counts: Mapping[str, int], columns: str, lock: str = ""
+) -> list[Sequence[Any]]:
+    """The first nodes of several lines: of each, as many as `counts` says."""
+    params = [value for line_and_count in counts.items() for value in line_and_count]
+    rows: list[Sequence[Any]] = []
+    for start in range(0, len(params), 2 * _MOST_LINES):
+        some = params[start : start + 2 * _MOST_LINES]
+        rows += await tx.rows(_heads_sql(len(some) // 2, columns, lock), *some)
+    return rows
+
+
+@lru_cache(maxsize=256)
+def _heads_sql(lines: int, columns: str, lock: str) -> str:
+    each = [
+        f"SELECT {columns} FROM asyncjobs_nodes n WHERE line = ${2 * index + 1}"
+        f" ORDER BY priority DESC, id LIMIT ${2 * index + 2}{lock}"
+        for index in range(lines)
+    ]
+    return each[0] if lines == 1 else " UNION ALL ".join(f"SELECT * FROM ({q}) h" for q in each)
+
+
+async def insert_nodes(tx: Tx, nodes: Sequence[Node]) -> None:
+    values = zip(*map(_inserted_values, nodes), strict=True)
+    columns: dict[str, Sequence[Any]] = {
+        name: column
+        for name, column in zip(_INSERTED, values, strict=True)
+        if column[0] is not None or column.count(None) < len(nodes)
+    }
+    columns["state"] = [_encode(state).decode() for state in columns["state"]]
+    columns["spec"] = ["{}" if spec is PLAIN else _encode_spec(spec) for spec in columns["spec"]]
+    await tx.insert("asyncjobs_nodes", columns)
+
+
+async def update_nodes(tx: Tx, nodes: Iterable[Node]) -> None:
+    """One statement for each kind of change, with only the columns that differ from the rows."""
+    kinds: dict[tuple[int, bool, bool], list[Node]] = {}
+    for node in nodes:
+        kind = node.stage, node.result is not None, node.checkpoint is not None
+        kinds.setdefault(kind, []).append(node)
+    for (_, has_result, has_checkpoint), group in kinds.items():
+        new = list(zip(*map(_changing_values, group), strict=True))
+        new[-1] = tuple([_encode(state).decode() for state in new[-1]])
+        old = zip(*[node.row for node in group], strict=True)
+        columns: dict[str, Sequence[Any]] = {
+            name: now for name, now, was in zip(_CHANGING, new, old, strict=False) if now != was
+        }
+        if has_result:
+            columns["result"] = [node.result for node in group]
+        if has_checkpoint:
+            columns["checkpoint"] = [node.checkpoint for node in group]
+        if columns:
+            await tx.update("asyncjobs_nodes", [node.id for node in group], columns)

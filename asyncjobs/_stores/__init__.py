@@ -1,0 +1,1 @@
+"""Stores hold only what differs between databases. `base` says what that is."""

@@ -1,0 +1,144 @@
+"""What a store supplies: transactions, locks, bulk binding, wake-ups and liveness.
+
+Operations write one SQL for all stores. It is PostgreSQL's, kept to what SQLite has too, with:
+
+- `$1`, `$2`: parameters;
+- `IN $1`: membership of a list;
+- `TRIPLES($1)`: a table with columns `a`, `b` and `c`, from a list of triples of integers;
+- `FOR UPDATE`, with `OF n` and `SKIP LOCKED`, which SQLite drops as it has one writer at a time.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from typing import Any, Final, TypeAlias, TypeVar
+
+from .presence import Presence
+
+T = TypeVar("T")
+Operation: TypeAlias = Callable[["Tx"], Awaitable[T]]
+Columns: TypeAlias = Mapping[str, Sequence[Any]]
+
+# Hints to other runtimes. They only save time: each has polling behind it.
+WORK: Final = 1  # there are new jobs, timers or free places
+MARKS: Final = 2  # something was cancelled, stopped or taken away
+ENDINGS: Final = 4  # a dispatched plan has ended or stopped
+CHANGES: Final = 8  # anything else
+EVERYTHING: Final = 15
+
+
+class News:
+    """What a transaction did that others may be waiting for."""
+
+    def __init__(self) -> None:
+        self.ready = 0
+        self.timers = False
+        self.postponed = False
+        self.changed = False
+        self.marked: set[int] = set()
+        self.ended: list[int] = []
+
+    @property
+    def hints(self) -> int:
+        return (
+            WORK * (self.ready > 0 or self.timers)
+            | MARKS * bool(self.marked)
+            | ENDINGS * bool(self.ended)
+            | CHANGES * self.changed
+        )
+
+
+class Tx(ABC):
+    """One transaction. An operation may be run again from the start if it has to be retried."""
+
+    def __init__(self, wall: int, clock: Callable[[], int] | None) -> None:
+        self.wall = wall
+        """The database's time, in microseconds."""
+        self.now = wall if clock is None else clock()
+        """The time for jobs, which differs from `wall` only under a test's clock."""
+        self.time_passes = clock is None
+        self.news = News()
+
+    @abstractmethod
+    async def rows(self, sql: str, *params: Any) -> Sequence[Sequence[Any]]:
+        """Run a query whose values are all small."""
+
+    @abstractmethod
+    async def value(self, sql: str, *params: Any) -> Any:
+        """Run a query for one value of any size. None if there is no row."""
+
+    @abstractmethod
+    async def execute(self, sql: str, *params: Any) -> None: ...
+
+    @abstractmethod
+    async def insert(self, table: str, columns: Columns) -> None: ...
+
+    @abstractmethod
+    async def update(self, table: str, ids: Sequence[int], columns: Columns) -> None: ...
+
+    @abstractmethod
+    async def new_ids(self, count: int) -> Sequence[int]:
+        """Rising ids that no node has had."""
+
+    async def retire_ids(self, highest: int) -> None:  # noqa: B027 - optional
+        """Told of ids before their nodes are deleted, for a store that would reuse them."""
+
+    async def lock(self, roots: Collection[int]) -> None:  # noqa: B027 - optional
+        """Lock trees in one go, which several operations in one transaction need."""
+
+    async def try_gates(self) -> bool:
+        """Become the only transaction that admits at gates, unless another is."""
+        return True
+
+
+class Store(ABC):
+    name: str
+    """For messages. It has no password in it."""
+    poll_interval = 0.25
+    is_durable = True
+
+    clock: Callable[[], int] | None = None
+
+    @abstractmethod
+    async def open(self, on_hints: Callable[[int], None], *, create: bool) -> None:
+        """Connect, and create or migrate the schema. `close` must follow, even on failure."""
+
+    @abstractmethod
+    async def close(self) -> None: ...
+
+    @abstractmethod
+    async def write(self, operation: Operation[T], *, fence: bool = False) -> T:
+        """Run an operation and commit. If this raises, nothing was committed.
+
+        With `fence`, no other transaction claims jobs while this one is open.
+        """
+
+    @abstractmethod
+    async def read(self, operation: Operation[T]) -> T:
+        """Run an operation that only reads, on one consistent state."""
+
+    @abstractmethod
+    async def within(self, connection: Any, operation: Operation[T]) -> T:
+        """Run an operation in a transaction that the application has open on its driver."""
+
+    @abstractmethod
+    def presence(self, worker: int) -> Presence:
+        """A new sign of life for a worker."""
+
+    @abstractmethod
+    async def absent(self, tx: Tx, workers: Collection[int]) -> dict[int, float]:
+        """The workers that look dead, each with the seconds for which it must go on looking so."""
+
+    def forget(self, worker: int) -> None:  # noqa: B027 - optional
+        """Remove what a dead worker left outside the database."""
+
+
+def split_constants(columns: Columns) -> tuple[dict[str, Any], dict[str, Sequence[Any]]]:
+    """Separate the columns that have one value throughout, which need binding only once."""
+    constant, varying = {}, {}
+    for name, values in columns.items():
+        first = values[0]
+        if values[-1] == first and values.count(first) == len(values):
+            constant[name] = first
+        else:
+            varying[name] = values
+    return constant, varying

@@ -1,0 +1,69 @@
+"""Wake-ups through LISTEN and NOTIFY, on a connection of their own."""
+
+import asyncio
+import contextlib
+import secrets
+from collections.abc import Callable
+from typing import Any
+
+from ..base import EVERYTHING
+from .address import Address, Link
+
+CHANNEL = "asyncjobs"
+
+_IDLE_CHECK = 15.0
+
+
+class Hints:
+    """NOTIFY serialises commits, so hints are sent after theirs, and several in one."""
+
+    def __init__(self, address: Address, on_hints: Callable[[int], None]) -> None:
+        self._address, self._on_hints = address, on_hints
+        self._link = Link(address)
+        self._sender = secrets.token_hex(4)
+        self._unsent = 0
+        self._wake = asyncio.Event()
+
+    def send(self, hints: int) -> None:
+        self._unsent |= hints
+        self._wake.set()
+
+    async def run(self) -> None:
+        try:
+            while True:
+                try:
+                    await self._serve()
+                except Exception:  # polling goes on meanwhile, and reports an outage
+                    self._link.drop()
+                    await asyncio.sleep(0.25)
+        finally:
+            await self._link.close()
+
+    async def flush(self) -> None:
+        """Send what is left, so that a program that dispatches and exits still wakes a worker."""
+        if self._unsent:
+            with contextlib.suppress(Exception):
+                async with asyncio.timeout(1):
+                    while self._unsent:
+                        await asyncio.sleep(0.001)
+
+    async def _serve(self) -> None:
+        connection = await self._link.get()
+        connection.add_termination_listener(lambda _: self._wake.set())
+        if not self._address.is_pooled:
+            await connection.add_listener(CHANNEL, self._receive)
+            self._on_hints(EVERYTHING)  # whatever was said while nobody listened
+        while True:
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(_IDLE_CHECK):
+                    await self._wake.wait()
+            self._wake.clear()
+            hints, self._unsent = self._unsent, 0
+            await connection.execute(
+                f"NOTIFY {CHANNEL}, '{hints} {self._sender}'" if hints else "SELECT 1"
+            )
+
+    def _receive(self, _connection: Any, _pid: int, _channel: str, payload: Any) -> None:
+        hints, _, sender = str(payload).partition(" ")
+        if sender != self._sender and hints.isdecimal():
+            self._on_hints(int(hints) & EVERYTHING)

@@ -1,0 +1,100 @@
+"""Operations' SQL on PostgreSQL. Many rows go in as one array for each column."""
+
+import re
+from collections.abc import Callable, Collection, Sequence
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+
+from ..base import Columns, Tx, split_constants
+from ..schema import INTEGER_COLUMNS
+from .address import Connection
+
+NOW = "(extract(epoch FROM clock_timestamp()) * 1000000)::bigint"
+
+# Advisory locks with two keys, which cannot clash with the workers' own, which have one.
+_LOCKS = 0x616A6F62
+SCHEMA_LOCK, CLAIM_LOCK, _GATE_LOCK = (f"{_LOCKS}, {number}" for number in (1, 2, 3))
+
+
+class PostgresTx(Tx):
+    def __init__(self, connection: Connection, wall: int, clock: Callable[[], int] | None) -> None:
+        super().__init__(wall, clock)
+        self._connection = connection
+        self.has_written = False
+
+    async def rows(self, sql: str, *params: Any) -> Sequence[Sequence[Any]]:
+        if "TRIPLES($1)" in sql:
+            params = (msgspec.json.encode(params[0]).decode(), *params[1:])
+        rows: Any = await self._connection.fetch(_translate(sql), *params)
+        return rows  # type: ignore[no-any-return]
+
+    async def value(self, sql: str, *params: Any) -> Any:
+        return await self._connection.fetchval(_translate(sql), *params)
+
+    async def execute(self, sql: str, *params: Any) -> None:
+        self.has_written = True
+        await self._connection.execute(_translate(sql), *params)
+
+    async def insert(self, table: str, columns: Columns) -> None:
+        await self._bulk(_insert_sql, table, columns)
+
+    async def update(self, table: str, ids: Sequence[int], columns: Columns) -> None:
+        await self._bulk(_update_sql, table, {"id": ids, **columns})
+
+    async def new_ids(self, count: int) -> Sequence[int]:
+        ids: list[int] = await self.value(
+            "SELECT array_agg(nextval('asyncjobs_ids')) FROM generate_series(1, $1)", count
+        )
+        return ids
+
+    async def lock(self, roots: Collection[int]) -> None:
+        sql = "SELECT id FROM asyncjobs_nodes WHERE id IN $1 ORDER BY id FOR UPDATE"
+        await self.rows(sql, list(roots))
+
+    async def try_gates(self) -> bool:
+        return bool(await self.value(f"SELECT pg_try_advisory_xact_lock({_GATE_LOCK})"))
+
+    async def _bulk(self, make_sql: Callable[..., str], table: str, columns: Columns) -> None:
+        constant, varying = split_constants(columns)
+        if not varying:  # one array must say how many rows there are
+            first = next(iter(columns))
+            varying[first] = columns[first]
+            del constant[first]
+        sql = make_sql(table, tuple(constant), tuple(varying))
+        await self.execute(sql, *constant.values(), *varying.values())
+
+
+@lru_cache(maxsize=1024)
+def _translate(sql: str) -> str:
+    triple = ", ".join(f"(t ->> {i})::bigint AS {name}" for i, name in enumerate("abc"))
+    sql = sql.replace(
+        "TRIPLES($1)", f"(SELECT {triple} FROM jsonb_array_elements($1::text::jsonb) t)"
+    )
+    return re.sub(r"\bIN (\$\d+)", r"= ANY(\1)", sql)
+
+
+def _sources(constant: tuple[str, ...], varying: tuple[str, ...]) -> tuple[dict[str, str], str]:
+    """The expression for each column, and the FROM clause that they need."""
+    typed = {
+        name: f"${index}::{'bigint' if name in INTEGER_COLUMNS else 'text'}"
+        for index, name in enumerate(constant + varying, 1)
+    }
+    arrays = ", ".join(f"{typed[name]}[]" for name in varying)
+    values = typed | {name: f"r.{name}" for name in varying}
+    return values, f"FROM unnest({arrays}) r({', '.join(varying)})"
+
+
+@lru_cache(maxsize=1024)
+def _insert_sql(table: str, constant: tuple[str, ...], varying: tuple[str, ...]) -> str:
+    values, source = _sources(constant, varying)
+    return f"INSERT INTO {table} ({', '.join(values)}) SELECT {', '.join(values.values())} {source}"
+
+
+@lru_cache(maxsize=1024)
+def _update_sql(table: str, constant: tuple[str, ...], varying: tuple[str, ...]) -> str:
+    values, source = _sources(constant, varying)
+    id = values.pop("id")
+    changes = ", ".join(f"{name} = {value}" for name, value in values.items())
+    return f"UPDATE {table} SET {changes} {source} WHERE {table}.id = {id}"

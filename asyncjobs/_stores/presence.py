@@ -1,0 +1,94 @@
+"""A worker's sign of life. It has a thread of its own, since a job may block the event loop."""
+
+import asyncio
+import contextlib
+import os
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+
+BEAT = 0.25
+
+LEASE = 30.0
+"""How long a worker can be silent before it is taken for frozen or unreachable."""
+
+_private_descriptors: set[int] = set()
+
+
+class Presence:
+    """This base shows nothing, which is right where no other worker can exist."""
+
+    holds_lock = False
+    """Whether the worker holds a lock that its death would free at once."""
+
+    def __init__(self) -> None:
+        self.error: Exception | None = None
+        self._leaving = threading.Event()
+        self._lingers: Callable[[], bool] = lambda: False
+        self._gone: Future[None] | None = None
+
+    async def arrive(self, pulse: Callable[[], None]) -> None:
+        """Return once others can see this worker. `pulse` is called at each beat."""
+        arrived: Future[None] = Future()
+        self._gone = Future()
+        self._thread = threading.Thread(
+            target=self._live, args=(pulse, arrived), name="asyncjobs-presence", daemon=True
+        )
+        self._thread.start()
+        await asyncio.shield(asyncio.wrap_future(arrived))
+
+    async def leave(self, lingers: Callable[[], bool]) -> None:
+        """Withdraw, though not before `lingers` is false: a job that still runs keeps its claim."""
+        self._lingers = lingers
+        self._leaving.set()
+        if self._gone is not None and not lingers():
+            await asyncio.shield(asyncio.wrap_future(self._gone))
+            self._thread.join()
+
+    def _beat(self) -> None:
+        """Show life once, first putting back whatever has been lost."""
+
+    def _withdraw(self) -> None:
+        """Undo `_beat`."""
+
+    def _live(self, pulse: Callable[[], None], arrived: Future[None]) -> None:
+        try:
+            self._beat()
+            arrived.set_result(None)
+            while not self._leaving.wait(BEAT):
+                self._try_beat()
+                pulse()
+            while self._lingers():
+                self._try_beat()
+                time.sleep(BEAT)
+        except Exception as error:
+            arrived.set_exception(error)
+        finally:
+            with contextlib.suppress(Exception):
+                self._withdraw()
+            assert self._gone is not None
+            self._gone.set_result(None)
+
+    def _try_beat(self) -> None:
+        try:
+            self._beat()
+            self.error = None
+        except Exception as error:
+            self.error = error
+
+
+def keep_from_children(descriptor: int) -> Callable[[], None]:
+    """A forked child would keep a lock alive after its parent's death. Returns the undoing."""
+    _private_descriptors.add(descriptor)
+    return lambda: _private_descriptors.discard(descriptor)
+
+
+def _drop_private_descriptors() -> None:
+    # Replaced rather than closed, as objects in the child still own the numbers.
+    with open(os.devnull) as nothing:
+        while _private_descriptors:
+            os.dup2(nothing.fileno(), _private_descriptors.pop(), inheritable=False)
+
+
+os.register_at_fork(after_in_child=_drop_private_descriptors)

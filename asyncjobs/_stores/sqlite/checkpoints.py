@@ -1,0 +1,48 @@
+"""Moving the write-ahead log into the database file, without the race that loses commits.
+
+Before SQLite 3.51.3, a checkpoint that overlaps another connection's commit can drop committed
+rows, and `integrity_check` finds nothing. So no connection checkpoints by itself, and this does it
+while holding the write lock. A RESTART checkpoint alone is not enough.
+"""
+
+import os
+import sqlite3
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+
+WAL_BYTES = 8 * 1024 * 1024
+
+
+def has_checkpoint_race(version: tuple[int, int, int] = sqlite3.sqlite_version_info) -> bool:
+    backported = (3, 44, 6) <= version < (3, 45, 0) or (3, 50, 7) <= version < (3, 51, 0)
+    return version < (3, 51, 3) and not backported
+
+
+class Checkpoints:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._wal = f"{path}-wal"
+        self._seen = WAL_BYTES
+
+    def is_due(self) -> bool:
+        # `journal_size_limit` cuts the file back whenever the log starts over, so a file beyond
+        # that size is a log that long. While readers keep it from starting over, try less often.
+        try:
+            size = os.stat(self._wal).st_size
+        except FileNotFoundError:
+            return False
+        if size <= WAL_BYTES:
+            self._seen = WAL_BYTES
+        elif size > self._seen:
+            self._seen = size + WAL_BYTES // 8
+            return True
+        return False
+
+    def run(self, writer: sqlite3.Connection, begin: Callable[[], None]) -> None:
+        begin()
+        try:
+            with closing(sqlite3.connect(self._path, isolation_level=None)) as second:
+                second.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+        finally:
+            writer.rollback()

@@ -1,0 +1,70 @@
+"""A connection on aiosqlite's thread that runs a whole transaction in one call.
+
+A transaction spread over awaits would hold the write lock while a job blocks the loop, and a
+cancelled caller would leave it open.
+"""
+
+import sqlite3
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any, TypeVar, cast
+
+import aiosqlite
+
+T = TypeVar("T")
+
+_CALL = "-- not SQL: call the function that stands in for the parameters"
+
+
+class _Outcome:
+    def __init__(self, value: object) -> None:
+        self.fetchall = lambda: value
+
+
+class Connection(sqlite3.Connection):
+    def execute(self, sql: str, parameters: Any = (), /) -> Any:
+        return _Outcome(parameters(self)) if sql is _CALL else super().execute(sql, parameters)
+
+    async def first(self, sql: str, params: Sequence[Any]) -> Any:
+        # All rows are fetched, because a half-read cursor keeps the WAL from being reused.
+        rows = super().execute(sql, params).fetchall()
+        return rows[0][0] if rows else None
+
+    async def width(self, sql: str, params: Sequence[Any]) -> int:
+        return len(super().execute(sql, params).description)
+
+
+def connect(location: str, timeout: float) -> aiosqlite.Connection:
+    return aiosqlite.connect(
+        location, factory=Connection, isolation_level=None, timeout=timeout, cached_statements=256
+    )
+
+
+def call(thread: aiosqlite.Connection, function: Callable[[Connection], T]) -> Awaitable[T]:
+    """Run a function on the connection's thread."""
+    return cast(Awaitable[T], thread.execute_fetchall(_CALL, cast(Any, function)))
+
+
+def run_to_end(operation: Awaitable[T]) -> T:
+    """Run an operation without an event loop: on this connection, none of its awaits suspends."""
+    try:
+        operation.__await__().send(None)
+    except StopIteration as done:
+        return cast(T, done.value)
+    raise RuntimeError("an operation awaited something other than its transaction")
+
+
+class BorrowedDriver:
+    """The application's own aiosqlite connection."""
+
+    def __init__(self, connection: aiosqlite.Connection) -> None:
+        self._connection = connection
+
+    async def first(self, sql: str, params: Sequence[Any]) -> Any:
+        async with self._connection.execute(sql, params) as cursor:
+            cursor.row_factory = None
+            rows = list(await cursor.fetchall())
+        return rows[0][0] if rows else None
+
+    async def width(self, sql: str, params: Sequence[Any]) -> int:
+        async with self._connection.execute(sql, params) as cursor:
+            return len(cursor.description)

@@ -1,0 +1,206 @@
+"""The SQLite store: one connection that writes and one that reads, each on its own thread."""
+
+import contextlib
+import os
+import sqlite3
+import time
+from collections.abc import Callable, Collection, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import aiosqlite
+
+from ..._base.errors import InvalidState, StoreError, StoreUnavailable
+from .. import schema
+from ..base import Operation, Store, T, Tx
+from ..presence import Presence
+from .checkpoints import WAL_BYTES, Checkpoints, has_checkpoint_race
+from .connection import BorrowedDriver, Connection, call, connect, run_to_end
+from .neighbours import Doorbell, Folder, LockFile, absence, lock_name
+from .tx import SqliteTx
+
+_TYPES = {"int": "INTEGER", "text": "TEXT", "serial": "INTEGER PRIMARY KEY"}
+
+_LOCK_PATIENCE = 1.0  # then the writer reports it, and tries again
+_OPEN_PATIENCE = 30.0
+_LOCK_POLL = 0.0003
+
+_REMEDIES = {
+    sqlite3.SQLITE_NOTADB: "check the path; this file is something else",
+    sqlite3.SQLITE_CANTOPEN: "check that its folder exists and can be written to",
+    sqlite3.SQLITE_READONLY: "check that the file and its folder can be written to",
+    sqlite3.SQLITE_FULL: "free some space",
+    sqlite3.SQLITE_BUSY: "another program has a transaction open on it",
+}
+
+
+class SqliteStore(Store):
+    def __init__(self, path: Path | None, durability: str) -> None:
+        self.name = ":memory:" if path is None else str(path)
+        self.is_durable = path is not None
+        self._path = path
+        self._synchronous = "FULL" if durability == "full" else "NORMAL"
+        self._threads: list[aiosqlite.Connection] = []
+        self._doorbell: Doorbell | None = None
+        self._checkpoints: Checkpoints | None = None
+
+    async def open(self, on_hints: Callable[[int], None], *, create: bool) -> None:
+        if self._path is not None:
+            self._path = self._path.resolve()
+            self._check_path(self._path, create)
+        with self._errors():
+            self._writer = self._reader = await self._connect(timeout=0)
+            await call(self._writer, partial(self._prepare, create))
+            if self._path is not None:
+                self._reader = await self._connect(timeout=_LOCK_PATIENCE)
+                self._checkpoints = Checkpoints(self._path)
+                self._folder = Folder(self._path)
+                with contextlib.suppress(OSError):  # a file system without pipes leaves polling
+                    self._doorbell = Doorbell(self._folder, on_hints)
+
+    async def close(self) -> None:
+        while self._threads:
+            await self._threads.pop().close()
+        if self._doorbell is not None:
+            self._doorbell.close()
+
+    async def write(self, operation: Operation[T], *, fence: bool = False) -> T:
+        return await call(self._writer, partial(self._write, operation))
+
+    async def read(self, operation: Operation[T]) -> T:
+        return await call(self._reader, partial(self._read, operation))
+
+    async def within(self, connection: Any, operation: Operation[T]) -> T:
+        if not isinstance(connection, aiosqlite.Connection) or self._path is None:
+            raise InvalidState(f"connection= must be an aiosqlite connection to {self.name}")
+        tx = SqliteTx(BorrowedDriver(connection), self.clock)
+        with self._errors():
+            main = await tx.value("SELECT file FROM pragma_database_list WHERE name = 'main'")
+            if not main or not self._path.samefile(main):
+                raise InvalidState(f"connection= is to another database than {self.name}")
+            if has_checkpoint_race():
+                await tx.execute("PRAGMA wal_autocheckpoint = 0")
+            # Takes the write lock, and begins the transaction where the driver does so implicitly.
+            await tx.execute("UPDATE asyncjobs_meta SET value = value WHERE name = 'retired_id'")
+            if not connection.in_transaction:
+                raise InvalidState("connection= has no open transaction: BEGIN one first")
+            await tx.execute("SAVEPOINT asyncjobs")
+            try:
+                result = await operation(tx)
+            except BaseException:
+                await tx.execute("ROLLBACK TO asyncjobs")
+                raise
+            finally:
+                await tx.execute("RELEASE asyncjobs")
+        return result
+
+    def presence(self, worker: int) -> Presence:
+        return Presence() if self._path is None else LockFile(self._folder, worker)
+
+    async def absent(self, tx: Tx, workers: Collection[int]) -> dict[int, float]:
+        if self._path is None:
+            return {}
+        verdicts = {worker: absence(self._folder, worker) for worker in workers}
+        return {worker: wait for worker, wait in verdicts.items() if wait is not None}
+
+    def forget(self, worker: int) -> None:
+        self._folder.remove(lock_name(worker))
+
+    async def _connect(self, timeout: float) -> aiosqlite.Connection:
+        thread = connect(str(self._path or self.name), timeout)
+        self._threads.append(thread)
+        return await thread
+
+    def _check_path(self, path: Path, create: bool) -> None:
+        if path.is_dir():
+            problem = f"it is a folder; name a file, such as {Path(self.name, 'jobs.db')}"
+        elif not path.parent.is_dir():
+            problem = f"there is no folder {path.parent}; create it, or correct the path"
+        elif not create and not path.exists():
+            problem = "there is no such file; check the path, or run `asyncjobs setup`"
+        elif not all(os.access(each, os.W_OK) for each in (path, path.parent) if each.exists()):
+            problem = f"it is not writable; {_REMEDIES[sqlite3.SQLITE_READONLY]}"
+        else:
+            return
+        raise StoreError(f"cannot use {self.name}: {problem}")
+
+    def _prepare(self, create: bool, connection: Connection) -> None:
+        def patiently(action: Callable[[], T]) -> T:
+            return self._while_busy(action, _OPEN_PATIENCE)
+
+        def version() -> int:
+            tx = SqliteTx(connection, None)
+            exists = tx.value("SELECT 1 FROM sqlite_master WHERE name = 'asyncjobs_meta'")
+            return run_to_end(schema.read_meta(tx))["version"] if run_to_end(exists) else 0
+
+        # Judged before anything is written, so that a file that is refused stays as it was.
+        outdated = schema.needs_migration(patiently(version), self.name, create=create)
+        for setting in (
+            "wal_autocheckpoint = 0",
+            "journal_mode = WAL",
+            f"journal_size_limit = {WAL_BYTES}",
+            f"synchronous = {self._synchronous}",
+            "fullfsync = ON" if self._synchronous == "FULL" else "fullfsync = OFF",
+            "cache_size = -8000",
+            "temp_store = MEMORY",
+        ):
+            patiently(lambda: connection.execute(f"PRAGMA {setting}").fetchall())  # noqa: B023
+        if outdated:
+            patiently(lambda: connection.execute("BEGIN IMMEDIATE"))
+            with connection:
+                if schema.needs_migration(found := version(), self.name, create=create):
+                    run_to_end(schema.migrate(SqliteTx(connection, None), found, _TYPES))
+
+    def _write(self, operation: Operation[T], connection: Connection) -> T:
+        begin = partial(self._begin, connection)
+        with self._errors():
+            # Before the transaction, so that a failure here is never taken for a failed commit.
+            if self._checkpoints is not None and self._checkpoints.is_due():
+                self._checkpoints.run(connection, begin)
+            begin()
+            with connection:
+                tx = SqliteTx(connection, self.clock)
+                result = run_to_end(operation(tx))
+        if self._doorbell is not None and (hints := tx.news.hints):
+            with contextlib.suppress(OSError):
+                self._doorbell.ring(hints)
+        return result
+
+    def _read(self, operation: Operation[T], connection: Connection) -> T:
+        with self._errors(), connection:
+            connection.execute("BEGIN")
+            return run_to_end(operation(SqliteTx(connection, self.clock)))
+
+    def _begin(self, connection: Connection) -> None:
+        # SQLite's lock has no queue, so a busy worker would take it again before a waiter looks.
+        if self._doorbell is not None and self._doorbell.someone_waits:
+            self._doorbell.someone_waits = False
+            time.sleep(2 * _LOCK_POLL)
+        self._while_busy(lambda: connection.execute("BEGIN IMMEDIATE"), _LOCK_PATIENCE)
+
+    def _while_busy(self, action: Callable[[], T], patience: float) -> T:
+        """SQLite's own waiting sleeps for up to 100 ms at a time, and some steps ignore it."""
+        started = time.monotonic()
+        asked = 0
+        while True:
+            try:
+                return action()
+            except sqlite3.OperationalError as error:
+                waited = time.monotonic() - started
+                if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or waited > patience:
+                    raise
+            if self._doorbell is not None and waited > 0.002 + 0.01 * asked:
+                asked += 1
+                self._doorbell.ask_for_a_turn()
+            time.sleep(_LOCK_POLL if waited < 0.2 else 0.005)
+
+    @contextlib.contextmanager
+    def _errors(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            kind = StoreUnavailable if code == sqlite3.SQLITE_BUSY else StoreError
+            remedy = f"; {_REMEDIES[code]}" if code in _REMEDIES else ""
+            raise kind(f"cannot use {self.name}: {error}{remedy}") from error

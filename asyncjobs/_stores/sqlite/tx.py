@@ -1,0 +1,126 @@
+"""Operations' SQL on SQLite.
+
+The sqlite3 module gives up the GIL for each row and each column, and getting it back from a busy
+event loop takes milliseconds. So many rows go in, and come out, as one JSON text.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any, Protocol
+
+import msgspec
+
+from ..._base.time import wall_clock
+from ..base import Columns, Tx, split_constants
+
+_encode = msgspec.json.Encoder().encode
+_decode = msgspec.json.Decoder().decode
+
+# JSON pays off from a few rows on, and while SQLite need not parse long values for each column.
+_FEW_ROWS = 3
+_LONG_ROW = 2000
+
+_aggregated: dict[str, str] = {}
+
+
+class Driver(Protocol):
+    async def first(self, sql: str, params: Sequence[Any]) -> Any:
+        """Run a statement, and return the first value that it gives."""
+
+    async def width(self, sql: str, params: Sequence[Any]) -> int:
+        """How many columns a query gives."""
+
+
+class SqliteTx(Tx):
+    def __init__(self, driver: Driver, clock: Callable[[], int] | None) -> None:
+        super().__init__(wall_clock(), clock)
+        self._driver = driver
+        self._next_id: int | None = None
+
+    async def rows(self, sql: str, *params: Any) -> Sequence[Sequence[Any]]:
+        bound = _bind(params)
+        if (query := _aggregated.get(sql)) is None:
+            plain = _translate(sql)
+            width = await self._driver.width(f"SELECT * FROM ({plain}) LIMIT 0", bound)
+            names = ", ".join(f"c{index}" for index in range(width))
+            query = _aggregated[sql] = (
+                f"WITH q({names}) AS ({plain}) SELECT json_group_array(json_array({names})) FROM q"
+            )
+        rows: list[list[Any]] = _decode(await self._driver.first(query, bound))
+        return rows
+
+    async def value(self, sql: str, *params: Any) -> Any:
+        return await self._driver.first(_translate(sql), _bind(params))
+
+    async def execute(self, sql: str, *params: Any) -> None:
+        await self._driver.first(_translate(sql), _bind(params))
+
+    async def insert(self, table: str, columns: Columns) -> None:
+        await self._bulk(_insert_sql, table, columns)
+
+    async def update(self, table: str, ids: Sequence[int], columns: Columns) -> None:
+        await self._bulk(_update_sql, table, {"id": ids, **columns})
+
+    async def new_ids(self, count: int) -> Sequence[int]:
+        if self._next_id is None:
+            self._next_id = 1 + await self.value(
+                "SELECT max(value, coalesce((SELECT max(id) FROM asyncjobs_nodes), 0))"
+                " FROM asyncjobs_meta WHERE name = 'retired_id'"
+            )
+        first, self._next_id = self._next_id, self._next_id + count
+        return range(first, first + count)
+
+    async def retire_ids(self, highest: int) -> None:
+        await self.execute(
+            "UPDATE asyncjobs_meta SET value = $1 WHERE name = 'retired_id' AND value < $1", highest
+        )
+
+    async def _bulk(self, make_sql: Callable[..., str], table: str, columns: Columns) -> None:
+        count = len(next(iter(columns.values())))
+        if count > _FEW_ROWS:
+            constant, varying = split_constants(columns)
+            rows = list(zip(*varying.values(), strict=True))
+            if rows and len(data := _encode(rows)) < _LONG_ROW * count:
+                sql = make_sql(table, tuple(constant), tuple(varying))
+                await self._driver.first(sql, [*constant.values(), data.decode()])
+                return
+        sql = make_sql(table, tuple(columns), ())
+        for row in zip(*columns.values(), strict=True):
+            await self._driver.first(sql, row)
+
+
+def _bind(params: Sequence[Any]) -> list[Any]:
+    return [p if p is None or type(p) in (int, str) else _encode(p).decode() for p in params]
+
+
+@lru_cache(maxsize=1024)
+def _translate(sql: str) -> str:
+    sql = re.sub(r" FOR UPDATE( OF \w+)?( SKIP LOCKED)?", "", sql)
+    sql = re.sub(r"\bIN (\$\d+)", r"IN (SELECT value FROM json_each(\1))", sql)
+    triple = ", ".join(f"json_extract(value, '$[{i}]') AS {name}" for i, name in enumerate("abc"))
+    sql = re.sub(r"TRIPLES\((\$\d+)\)", rf"(SELECT {triple} FROM json_each(\1))", sql)
+    return re.sub(r"\$(\d+)", r"?\1", sql).replace("octet_length(", "length(")
+
+
+def _sources(constant: tuple[str, ...], varying: tuple[str, ...]) -> tuple[dict[str, str], str]:
+    """The expression for each column, and the FROM clause that they need."""
+    values = {name: f"?{index}" for index, name in enumerate(constant, 1)}
+    values |= {name: f"json_extract(r.value, '$[{i}]')" for i, name in enumerate(varying)}
+    return values, f" FROM json_each(?{len(constant) + 1}) r" if varying else ""
+
+
+@lru_cache(maxsize=1024)
+def _insert_sql(table: str, constant: tuple[str, ...], varying: tuple[str, ...]) -> str:
+    values, source = _sources(constant, varying)
+    return f"INSERT INTO {table} ({', '.join(values)}) SELECT {', '.join(values.values())}{source}"
+
+
+@lru_cache(maxsize=1024)
+def _update_sql(table: str, constant: tuple[str, ...], varying: tuple[str, ...]) -> str:
+    values, source = _sources(constant, varying)
+    id = values.pop("id")
+    changes = ", ".join(f"{name} = {value}" for name, value in values.items())
+    if varying == ("id",):  # spares the temporary table that UPDATE FROM fills
+        return f"UPDATE {table} SET {changes} WHERE id IN (SELECT {id}{source})"
+    return f"UPDATE {table} SET {changes}{source} WHERE {table}.id = {id}"
