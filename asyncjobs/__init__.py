@@ -1,0 +1,81 @@
+"""asyncjobs: durable jobs, chains, batches and flows for asyncio, with no server to run."""
+
+from ._base.errors import (
+    AsyncJobsError,
+    GiveUp,
+    InvalidArguments,
+    InvalidPlan,
+    InvalidState,
+    JobCancelled,
+    JobFailed,
+    JobStopped,
+    KeyConflict,
+    NotFound,
+    Retry,
+    Snooze,
+    StoreError,
+    StoreUnavailable,
+)
+from ._base.snapshot import Failure, HistoryEntry, Snapshot, Status
+from ._base.stats import Stats
+from ._plans.containers import Batch, Chain, batch, chain
+from ._plans.controls import Limit, Rate
+from ._plans.flow import Flow, Step, end, fail, flow, step, stop
+from ._plans.job import Call, Job, job
+from ._plans.plan import Plan
+from ._runtime.handle import Handle
+from ._runtime.runtime import Runtime
+from ._runtime.script import run
+from ._values.markers import PREVIOUS, Inject
+from ._worker.context import Context, current
+
+__all__ = [
+    "PREVIOUS",
+    "AsyncJobsError",
+    "Batch",
+    "Call",
+    "Chain",
+    "Context",
+    "Failure",
+    "Flow",
+    "GiveUp",
+    "Handle",
+    "HistoryEntry",
+    "Inject",
+    "InvalidArguments",
+    "InvalidPlan",
+    "InvalidState",
+    "Job",
+    "JobCancelled",
+    "JobFailed",
+    "JobStopped",
+    "KeyConflict",
+    "Limit",
+    "NotFound",
+    "Plan",
+    "Rate",
+    "Retry",
+    "Runtime",
+    "Snapshot",
+    "Snooze",
+    "Stats",
+    "Status",
+    "Step",
+    "StoreError",
+    "StoreUnavailable",
+    "batch",
+    "chain",
+    "current",
+    "end",
+    "fail",
+    "flow",
+    "job",
+    "run",
+    "step",
+    "stop",
+]
+
+# Tracebacks and reprs show the names that users import.
+for _name in __all__:
+    if isinstance(_public := globals()[_name], type) and issubclass(_public, Exception):
+        _public.__module__ = __name__

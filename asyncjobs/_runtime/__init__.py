@@ -1,0 +1,1 @@
+"""What applications hold: the runtime, its handles, and the loops behind them."""

@@ -1,0 +1,51 @@
+"""Whether the runtime's own loops work."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from logging import ERROR, INFO
+
+from .._base import log
+from .._base.errors import StoreError
+from .._base.snapshot import failure_from
+
+
+class Health:
+    def __init__(self) -> None:
+        self._faults: dict[str, str] = {}
+
+    @property
+    def is_good(self) -> bool:
+        return not self._faults
+
+    def works(self, loop: str) -> None:
+        if self._faults and self._faults.pop(loop, None) is not None:
+            log.event(INFO, "loop_recovered", loop=loop)
+
+    def fails(self, loop: str, error: Exception) -> None:
+        failure = failure_from(error, loop)
+        if str(failure) not in self._faults.values():  # once, however long and wide the fault is
+            trace = {} if isinstance(error, StoreError) else {"exception": failure.traceback}
+            log.event(ERROR, "loop_failing", loop=loop, error=str(failure), **trace)
+        self._faults[loop] = str(failure)
+
+    async def repeat(self, loop: str, chore: Callable[[], Awaitable[float]]) -> None:
+        """Run a chore for ever. Each pass returns the seconds until the next."""
+        while True:
+            try:
+                pause = await chore()
+                self.works(loop)
+            except Exception as error:
+                self.fails(loop, error)
+                pause = 0.25
+            await asyncio.sleep(pause)
+
+
+async def wait_at_most(event: asyncio.Event, seconds: float) -> None:
+    """Wait for an event, and clear it."""
+    if not event.is_set():
+        timer = asyncio.get_running_loop().call_later(seconds, event.set)
+        try:
+            await event.wait()
+        finally:
+            timer.cancel()
+    event.clear()

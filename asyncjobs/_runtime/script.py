@@ -1,0 +1,100 @@
+"""`asyncjobs.run`: a plan from start to end, in a script."""
+
+import asyncio
+import contextlib
+import os
+import signal
+import sys
+import threading
+from typing import Any, TypeVar
+
+from .._base.errors import InvalidState
+from .._plans.plan import Plan
+from .handle import Handle
+from .runtime import Runtime
+
+R = TypeVar("R")
+
+
+def run(
+    plan: Plan[R],
+    *,
+    db: str | os.PathLike[str] = ":memory:",
+    key: str | None = None,
+    progress: bool | None = None,
+    **runtime_options: Any,
+) -> R:
+    """Run a plan and return its result, drawing live progress if stderr is a terminal.
+
+    Ctrl-C cancels the plan and runs its `finally_`; a second one gives that up. With a stored `db`
+    and a `key`, Ctrl-C interrupts at once instead, and running the script again resumes the work.
+    Other options are those of `Runtime`.
+    """
+    if asyncio._get_running_loop() is not None:
+        raise InvalidState(
+            "an event loop is running: write `async with Runtime(db) as runtime:` "
+            "and `await runtime.run(plan)`"
+        )
+    script = _Script(Runtime(db, **runtime_options))
+    show = sys.stderr.isatty() if progress is None else progress
+    try:
+        asyncio.run(script.main(plan, key, show, _unclaimed_signals()))
+    except asyncio.CancelledError:
+        if script.signal is None:
+            raise
+    if script.signal == signal.SIGTERM:
+        raise SystemExit(128 + signal.SIGTERM)
+    if script.signal is not None:
+        raise KeyboardInterrupt
+    result: R = script.result
+    return result
+
+
+class _Script:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self.signal: int | None = None
+        self.result: Any = None
+
+    async def main(self, plan: Plan[Any], key: str | None, show: bool, signals: list[int]) -> None:
+        task = asyncio.current_task()
+        assert task is not None
+        for number in signals:
+            task.get_loop().add_signal_handler(number, self._interrupt, task, number)
+        async with self._runtime as runtime:
+            session = runtime._open_session()
+            is_resumable = key is not None and session.store.is_durable
+            try:
+                handle, _ = await runtime._begin_run(plan, key)
+                await _follow(handle, show, cancels=not is_resumable)
+                self.result = await handle
+            except asyncio.CancelledError:
+                if is_resumable or task.cancelling() > 1:
+                    session.shutdown.hurry()
+                raise
+
+    def _interrupt(self, task: asyncio.Task[Any], number: int) -> None:
+        self.signal = number
+        task.cancel()
+
+
+async def _follow(handle: Handle[Any], show: bool, *, cancels: bool) -> None:
+    async with contextlib.AsyncExitStack() as stack:
+        if show:
+            from .display import showing  # rich is slow to import
+
+            await stack.enter_async_context(showing(handle))
+        try:
+            await handle.wait()
+        except asyncio.CancelledError:
+            if cancels:  # however long `finally_` takes: the user can press Ctrl-C again
+                await handle._cancel_and_wait()
+            raise
+
+
+def _unclaimed_signals() -> list[int]:
+    """A handler that the script has set, or an order to ignore a signal, is left alone."""
+    if threading.current_thread() is not threading.main_thread():
+        return []
+    defaults = signal.SIG_DFL, signal.default_int_handler
+    return [each for each in (signal.SIGINT, signal.SIGTERM) if signal.getsignal(each) in defaults]

@@ -1,0 +1,269 @@
+"""One stay in `async with runtime:`: the open store and every loop, under one task.
+
+That task is the session's own because a task group cannot be entered in one task and left in
+another, as some servers do with their lifespans, and would wrap the body's exception.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import contextvars
+import math
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import anyio
+
+from .._base.errors import InvalidState, StoreError, StoreUnavailable
+from .._operations import workers
+from .._operations.stats import has_work
+from .._operations.survey import survey
+from .._operations.timers import wake_due
+from .._plans.compile import Setting
+from .._plans.plan import Plan
+from .._rules.node import Ref
+from .._rules.spec import Blueprint
+from .._stores.base import MARKS, WORK, News, Operation, T
+from .._stores.location import make_store
+from .._worker.attempt import Attempt, running_attempt
+from .._worker.watchdog import Watchdog
+from .._worker.worker import Worker
+from .chores import Chores
+from .handle import Handle
+from .health import Health, wait_at_most
+from .scheduler import Scheduler
+from .settings import Settings
+from .shutdown import Shutdown
+from .staging import Stager
+from .telemetry import find_telemetry
+from .watcher import Watcher
+from .writer import PATIENCE, Writer
+
+if TYPE_CHECKING:
+    from .runtime import Runtime
+
+
+class Session:
+    def __init__(self, runtime: Runtime, settings: Settings) -> None:
+        self.runtime, self.settings = runtime, settings
+        self.loop = asyncio.get_running_loop()
+        self.store = make_store(settings.db, settings.durability)
+        self.store.clock = None if settings.clock is None else settings.clock._micros
+        self.health = Health()
+        self.writer = Writer(self.store, self.health, self._committed)
+        self.wake_writer = self.writer.wake
+        self.watcher = Watcher(self.store, self.health)
+        self.scheduler = Scheduler(self)
+        self.shutdown = Shutdown(self)
+        self.telemetry = find_telemetry()
+        tracing = () if self.telemetry is None else (self.telemetry.middleware,)
+        self.middleware = (*tracing, *settings.middleware)
+        self.worker: Worker | None = None
+        self.chores: Chores | None = None
+        self.is_open = False
+        self._owes_sweep, self._sweep_owed = False, asyncio.Event()
+        self._leaving: asyncio.Future[bool] = self.loop.create_future()
+
+    async def open(self) -> None:
+        opened = self.loop.create_future()
+        self._task = self.loop.create_task(
+            self._live(opened), name="asyncjobs", context=contextvars.Context()
+        )
+        try:
+            await asyncio.wait([opened, self._task], return_when=asyncio.FIRST_COMPLETED)
+        except BaseException:
+            self.shutdown.hurry()
+            with contextlib.suppress(Exception):
+                await self.close(drain=False)
+            raise
+        if not opened.done():
+            self._task.result()
+
+    async def close(self, *, drain: bool) -> None:
+        """Always returns with everything closed. A cancel meanwhile only hurries it."""
+        self._leaving.set_result(drain)
+        cancelled = None
+        with anyio.CancelScope(shield=True):
+            while not self._task.done():
+                try:
+                    await asyncio.wait([self._task])
+                except asyncio.CancelledError as error:
+                    cancelled = error
+                    self.shutdown.hurry()
+        if not self._task.cancelled():
+            self._task.result()
+        if cancelled is not None:
+            raise cancelled
+
+    # For the runtime, its handles and its worker.
+
+    def handle(self, ref: Ref) -> Handle[Any]:
+        return Handle(self.runtime, ref)
+
+    def write(
+        self, operation: Operation[T], roots: Collection[int] = (), *, patient: bool = False
+    ) -> asyncio.Future[T]:
+        return self.writer.submit(operation, roots, patient=patient)
+
+    async def read(self, operation: Operation[T], *, patient: bool = False) -> T:
+        deadline = self.loop.time() + (math.inf if patient else PATIENCE)
+        while True:
+            if not self.is_open:
+                raise InvalidState("the runtime has closed")
+            try:
+                return await self.store.read(operation)
+            except StoreError as error:
+                passing = patient or isinstance(error, StoreUnavailable)
+                if not passing or self.loop.time() > deadline:
+                    raise
+            await asyncio.sleep(0.1)
+
+    async def continuation(self, plan: Plan[Any], setting: Setting) -> Blueprint | None:
+        if (recorder := self.runtime._recorder) is not None and not recorder.takes_all:
+            if (real := await recorder.offer(plan, setting)) is None:
+                return None
+            plan = real
+        with Stager(partial(self.write, patient=True)).discarding_on_error() as stager:
+            return await stager.prepare(plan, setting)
+
+    def own_attempt(self) -> Attempt | None:
+        """The job that is calling, if this session runs it."""
+        attempt = running_attempt()
+        is_ours = attempt is not None and attempt.worker is self.worker and attempt.task is not None
+        return attempt if is_ours else None
+
+    @contextlib.asynccontextmanager
+    async def lending_slot(self) -> AsyncIterator[None]:
+        """A job that waits for other work lets that work use its slot."""
+        if (attempt := self.own_attempt()) is None:
+            yield
+            return
+        attempt.waits += 1
+        attempt.worker.slots.lend(attempt)
+        attempt.worker.look_for_work()
+        try:
+            yield
+        finally:
+            attempt.waits -= 1
+        await attempt.worker.slots.take_back(attempt)
+
+    def is_quiet(self, *, passing_over_waiters: bool = False) -> bool:
+        """Whether no job is at work here, and every outcome has been handed to the writer."""
+        assert self.worker is not None
+        waiting = (a.waits and passing_over_waiters for a in self.worker.attempts.values())
+        return not self.worker.reports and all(waiting)
+
+    async def drain(self, *, passing_over_waiters: bool = False) -> None:
+        if (worker := self.worker) is None:
+            return
+        is_quiet = partial(self.is_quiet, passing_over_waiters=passing_over_waiters)
+        # Under a test's clock, time does not pass by waiting.
+        look = partial(has_work, worker.abilities, self.store.clock is None)
+        while True:
+            change = self.watcher.next_change()
+            # Through the writer, so that it comes after every outcome that was handed in.
+            if is_quiet() and not await self.write(look, patient=True) and is_quiet():
+                return
+            await self.watcher.wait_for(change, 0.002 * (self.store.clock is None))
+
+    # Its own life.
+
+    async def _live(self, opened: asyncio.Future[None]) -> None:
+        try:
+            await self.store.open(self._hear, create=self.settings.create)
+            self.is_open = True
+            try:
+                await self._serve(opened)
+            except BaseExceptionGroup as group:
+                error: BaseException = group
+                while isinstance(error, BaseExceptionGroup) and len(error.exceptions) == 1:
+                    error = error.exceptions[0]
+                raise error from error.__cause__
+        finally:
+            self.is_open = False
+            await self.store.close()
+
+    async def _serve(self, opened: asyncio.Future[None]) -> None:
+        async with anyio.create_task_group() as loops:
+            loops.start_soon(self.writer.run)
+            loops.start_soon(self.watcher.run)
+            if self.settings.work:
+                await self._work(opened)
+            else:
+                loops.start_soon(self.health.repeat, "sweeps", self._finish_own_sweeps)
+                opened.set_result(None)
+                await self.shutdown.run(drain=await asyncio.shield(self._leaving))
+            loops.cancel_scope.cancel()
+
+    async def _work(self, opened: asyncio.Future[None]) -> None:
+        settings = self.settings
+        async with anyio.create_task_group() as jobs:
+            worker = Worker(
+                self, jobs, settings.concurrency, settings.queues, settings.cancel_timeout
+            )
+            worker.allowance = settings.max_jobs or math.inf
+            presence = self.store.presence(worker.id)
+            self.chores = chores = Chores(self, worker, presence)
+            try:
+                await presence.arrive(Watchdog(self.loop).pulse)
+                await chores.register()
+                self.worker = self.writer.worker = worker
+                worker.look_for_work()
+                await self._work_until_left(chores, opened)
+                if not (worker.attempts or self.writer.has_unwritten):
+                    with anyio.move_on_after(1), contextlib.suppress(StoreError):
+                        await chores.record_activity()
+                        await self.write(partial(workers.deregister, worker.id))
+            finally:
+                self.writer.worker = None
+                stragglers = worker.close()
+                jobs.cancel_scope.deadline = anyio.current_time() + settings.cancel_timeout
+                with anyio.CancelScope(shield=True):
+                    await presence.leave(lambda: any(attempt.is_alive for attempt in stragglers))
+
+    async def _work_until_left(self, chores: Chores, opened: asyncio.Future[None]) -> None:
+        async with anyio.create_task_group() as loops:
+
+            def repeat(name: str, chore: Callable[[], Awaitable[float]]) -> None:
+                loops.start_soon(self.health.repeat, name, chore)
+
+            repeat("poll", chores.poll)
+            repeat("rescue", chores.rescue)
+            repeat("activity", chores.record_activity)
+            repeat("prune", chores.prune)
+            if self.telemetry is not None:
+                repeat("metrics", partial(self.telemetry.sample, self))
+            async with anyio.create_task_group() as schedules:
+                schedules.start_soon(self.health.repeat, "schedules", self.scheduler.serve)
+                opened.set_result(None)
+                drain = await asyncio.shield(self._leaving)
+                schedules.cancel_scope.cancel()
+            await self.shutdown.run(drain=drain)
+            loops.cancel_scope.cancel()
+
+    async def _finish_own_sweeps(self) -> float:
+        """Without a worker here, a large cancel or delete would otherwise wait for one."""
+        if not self._owes_sweep:
+            await wait_at_most(self._sweep_owed, 1.0)
+        if self._owes_sweep:
+            self._owes_sweep = False
+            await self.write(wake_due)
+        else:
+            await self.store.read(survey)  # only so that `healthy` knows of an outage
+        return 0
+
+    def _hear(self, hints: int) -> None:
+        self.watcher.hear(hints)
+        if (worker := self.worker) is not None:
+            if hints & MARKS:
+                worker.check_claims()
+            if hints & WORK and worker.demand().total:
+                worker.look_for_work()
+
+    def _committed(self, news: News) -> None:
+        self.watcher.learn(news)
+        if news.postponed and self.worker is None:
+            self._owes_sweep = True
+            self._sweep_owed.set()

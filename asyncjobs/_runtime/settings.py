@@ -1,0 +1,53 @@
+"""A runtime's options, checked."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from .._base.text import labels, nearest, whole_number
+from .._plans.options import Middleware, queue_name
+from .._stores.location import Durability
+
+if TYPE_CHECKING:
+    from ..testing import Clock
+
+
+@dataclass(frozen=True, repr=False)  # `db` may hold a password
+class Settings:
+    db: str | os.PathLike[str]
+    concurrency: int
+    queues: tuple[str, ...] | Mapping[str, int] | None
+    work: bool
+    durability: Durability
+    shutdown_timeout: float
+    cancel_timeout: float
+    keep: float | None
+    middleware: tuple[Middleware, ...]
+    clock: Clock | None
+
+    # For the command line.
+    create: bool = True
+    max_jobs: int | None = None
+
+
+def checked_queues(
+    queues: Iterable[str] | Mapping[str, int] | None,
+) -> tuple[str, ...] | Mapping[str, int] | None:
+    if queues is None:
+        return None
+    if not (names := tuple(map(queue_name, labels(queues, "a queue's name")))):
+        raise ValueError("queues is empty: give None for all queues, or work=False for none")
+    if isinstance(queues, Mapping):
+        return {q: whole_number(queues[q], f"the concurrency of {q!r}", least=1) for q in names}
+    return names
+
+
+def checked_durability(durability: Durability) -> Durability:
+    if durability not in ("full", "process"):
+        raise ValueError(
+            f"there is no durability {durability!r}; {nearest(durability, ['full', 'process'])}"
+        )
+    return durability

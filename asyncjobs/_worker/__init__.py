@@ -1,0 +1,1 @@
+"""The worker: runs claimed jobs in nested task groups that mirror the stored tree."""

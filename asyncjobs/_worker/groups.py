@@ -1,0 +1,107 @@
+"""The live part of the tree, mirrored as nested task groups.
+
+A batch with jobs running here is a task group, and each of its chains a group within it.
+Cancelling a plan cancels its group's scope, and anyio carries that to every group below, except
+those of `finally_` callbacks, whose scopes are shielded.
+"""
+
+from __future__ import annotations
+
+import asyncio
+from typing import TYPE_CHECKING
+
+import anyio
+from anyio.abc import TaskGroup
+
+from .._rules.node import Node
+from .._rules.spec import Role
+
+if TYPE_CHECKING:
+    from .attempt import Attempt
+
+Key = tuple[int, Role | None]
+
+
+class Group:
+    """The members of one plan, or its callbacks of one kind."""
+
+    def __init__(self, parent: Group | None = None, key: Key = (0, None)) -> None:
+        self.parent, self._key = parent, key
+        self._scope = anyio.CancelScope(shield=key[1] == "finally")
+        self._groups: dict[Key, Group] = {}
+        self._attempts: set[Attempt] = set()
+        self._arrivals: list[Attempt | Group] = []
+        self._open_groups = 0
+        self._is_closing = False
+        self._news = asyncio.Event()
+
+    async def run(self) -> None:
+        with self._scope:
+            async with anyio.create_task_group() as tasks:
+                try:
+                    await self._serve(tasks)
+                except asyncio.CancelledError:
+                    # Each job has a native task, which is far cheaper than one of the group's, so
+                    # the group passes the cancellation on, and waits for the jobs to wind down.
+                    self._is_closing = True
+                    for attempt in self._attempts:
+                        attempt.interrupt("cancel")
+                    with anyio.CancelScope(shield=True):
+                        await self._serve(tasks)
+                    raise
+
+    async def _serve(self, tasks: TaskGroup) -> None:
+        while True:
+            arrivals, self._arrivals = self._arrivals, []
+            for arrival in arrivals:
+                if isinstance(arrival, Group):
+                    tasks.start_soon(arrival.run)
+                else:
+                    arrival.start()
+            if self._is_closing and not self._attempts:
+                return
+            self._news.clear()
+            await self._news.wait()
+
+    def group_of(self, node: Node) -> Group:
+        """Called on the top group: the group that a node belongs in, opened if need be."""
+        if node.up is None:
+            return self
+        parent, key = self.group_of(node.up), (node.up.id, node.role)
+        if (group := parent._groups.get(key)) is None:
+            group = parent._groups[key] = Group(parent, key)
+            parent._open_groups += 1
+            parent._arrivals.append(group)
+            parent._news.set()
+        return group
+
+    def add(self, attempt: Attempt) -> None:
+        attempt.group = self
+        self._attempts.add(attempt)
+        self._arrivals.append(attempt)
+        self._news.set()
+
+    def remove(self, attempt: Attempt) -> None:
+        self._attempts.discard(attempt)
+        if self._is_closing and not self._attempts:
+            self._news.set()
+
+    def cancel(self) -> None:
+        self._detach()  # jobs that come later, of a callback or a restart, get a new group
+        self._scope.cancel()
+
+    def close_if_empty(self) -> None:
+        if self._attempts or self._open_groups:
+            return
+        self._is_closing = True
+        self._news.set()
+        self._detach()
+        if (parent := self.parent) is not None:
+            self.parent = None
+            parent._open_groups -= 1
+            if parent.parent is not None:
+                parent.close_if_empty()
+
+    def _detach(self) -> None:
+        if self.parent is not None and self.parent._groups.get(self._key) is self:
+            del self.parent._groups[self._key]

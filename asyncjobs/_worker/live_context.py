@@ -1,0 +1,70 @@
+"""The context of a job that a worker is running."""
+
+from __future__ import annotations
+
+import asyncio
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from .._base.errors import InvalidState, StoreError
+from .._base.time import to_datetime
+from .._operations.shift import settle
+from .._rules.node import public_id
+from .context import Context
+
+if TYPE_CHECKING:
+    from .._runtime.handle import Handle
+    from .._runtime.runtime import Runtime
+    from .attempt import Attempt
+
+
+class LiveContext(Context):
+    def __init__(self, attempt: Attempt) -> None:
+        node, outcomes = attempt.node, attempt.claims.outcomes
+        owner = next((each.parent for each in node.path() if each.position < 0), None)
+        super().__init__(
+            public_id(node.id, node.token),
+            node.name,
+            node.state.attempts + 1,
+            to_datetime(node.top.state.tick or node.state.run_at or node.created_at),
+            None if owner is None else outcomes[owner],
+        )
+        self._attempt, self._host = attempt, attempt.worker.host
+
+    @property
+    def runtime(self) -> Runtime:
+        return self._host.runtime
+
+    @property
+    def batch(self) -> Handle[Any] | None:
+        batches = (each for each in self._attempt.node.path() if each.kind == "batch")
+        return next((self._host.handle(each.ref) for each in batches), None)
+
+    @property
+    def cancel_requested(self) -> bool:
+        return self._attempt.reason is not None
+
+    def _progressed(self) -> None:
+        self._attempt.worker.progress.note(self._attempt)
+
+    async def _store(self, checkpoint: str) -> None:
+        attempt = self._attempt
+        report = attempt.report("running")
+        report.checkpoint, report.added, attempt.added = checkpoint, attempt.added, ()
+        try:
+            # Shielded, so that the added members are not lost with a cancelled caller.
+            written = self._host.write(partial(settle, [report]), [report.root], patient=True)
+            counted = await asyncio.shield(written)
+        except StoreError:
+            attempt.added = report.added + attempt.added
+            raise
+        if not counted:
+            attempt.interrupt("lost")
+            raise InvalidState("this attempt has lost its claim, so its checkpoint is not saved")
+
+    def _store_sync(self, checkpoint: str) -> None:
+        if asyncio._get_running_loop() is self._host.loop:
+            raise InvalidState("in an async job, write `await current().save_checkpoint(value)`")
+        if self._attempt.is_abandoned:
+            raise InvalidState("the runtime has closed, so the checkpoint is not saved")
+        asyncio.run_coroutine_threadsafe(self._store(checkpoint), self._host.loop).result()

@@ -1,0 +1,133 @@
+"""How many jobs run at once, and how many are worth claiming."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
+from typing import TYPE_CHECKING
+
+from .._operations.claim import PROCESSES, SUSPECTS, Demand
+
+if TYPE_CHECKING:
+    from .attempt import Attempt
+
+MOST_CLAIMS = 500
+"""In one transaction. It bounds how long the worker holds the write lock, and the event loop."""
+
+_QUICK = 0.001
+_AHEAD_SECONDS = 0.02
+_STREAK = 8
+
+
+class Slots:
+    def __init__(
+        self, concurrency: int, per_queue: Mapping[str, int], start: Callable[[Attempt], None]
+    ) -> None:
+        self._free, self._start = concurrency, start
+        self._pools = {**per_queue, PROCESSES: max(4, os.cpu_count() or 1), SUSPECTS: 1}
+        self._backlog: dict[tuple[str, ...], deque[Attempt]] = {}
+        self._returning: deque[tuple[Attempt, asyncio.Future[None]]] = deque()
+        self.waiting = 0
+        """How many jobs are claimed and not started."""
+        self.started = 0
+
+        self._streak = self._recent = self._ahead = 0
+        self._typical = _QUICK
+
+    def is_bounded(self, pool: str) -> bool:
+        return pool in self._pools
+
+    def demand(self) -> Demand:
+        """While jobs are shorter than a commit, it asks for more than there is room for."""
+        ahead = self._ahead
+        pools = {pool: free + ahead * (pool[0] != "\t") for pool, free in self._pools.items()}
+        for needs, attempts in self._backlog.items():
+            for pool in needs:
+                pools[pool] -= len(attempts)
+        total = self._free + ahead - self.waiting - len(self._returning)
+        return Demand(max(0, min(MOST_CLAIMS, total)), pools)
+
+    def adapt(self) -> None:
+        """Once for each transaction: look ahead by about as much as the last ones got through."""
+        wish = max(3 * self._recent, self._ahead * 3 // 4)
+        bound = min(self._streak, int(_AHEAD_SECONDS / self._typical), 2 * MOST_CLAIMS)
+        self._ahead, self._recent = min(wish, bound) if self._streak >= _STREAK else 0, 0
+
+    def enqueue(self, attempt: Attempt) -> None:
+        if (attempts := self._backlog.get(attempt.pools)) is None:
+            attempts = self._backlog[attempt.pools] = deque()
+        attempts.append(attempt)
+        self.waiting += 1
+
+    def fill(self) -> None:
+        if self._returning:
+            self._readmit()
+        for needs, attempts in self._backlog.items():
+            while attempts and self._free > 0 and (not needs or self._fits(attempts[0])):
+                attempt = attempts.popleft()
+                self.waiting -= 1
+                self.started += 1
+                self._move(attempt, 1)
+                self._start(attempt)
+
+    def release(self, attempt: Attempt, duration: float) -> None:
+        if attempt.holds_slot:
+            self._move(attempt, -1)
+        self._recent += 1
+        if duration < _QUICK:
+            self._streak += self._streak < 4 * MOST_CLAIMS
+            self._typical += (duration - self._typical) / 32
+        else:
+            self._streak = self._streak * 7 // 8
+
+    def withdraw(self, unwanted: Callable[[Attempt], bool]) -> Iterator[Attempt]:
+        """Take claimed jobs that have not started out of the backlog."""
+        for needs, attempts in self._backlog.items():
+            kept = self._backlog[needs] = deque["Attempt"]()
+            for attempt in attempts:
+                if unwanted(attempt):
+                    self.waiting -= 1
+                    yield attempt
+                else:
+                    kept.append(attempt)
+
+    def stop_looking_ahead(self) -> None:
+        self._streak = self._ahead = 0
+
+    def lend(self, attempt: Attempt) -> None:
+        if attempt.holds_slot:
+            self._move(attempt, -1)
+            self.fill()
+
+    async def take_back(self, attempt: Attempt) -> None:
+        """Wait for a slot again, ahead of jobs that have not started."""
+        turn = asyncio.get_running_loop().create_future()
+        self._returning.append((attempt, turn))
+        self.fill()
+        await turn
+
+    def _readmit(self) -> None:
+        for _ in range(len(self._returning)):
+            if self._free <= 0:
+                return
+            attempt, turn = entry = self._returning.popleft()
+            if turn.done():
+                continue
+            if attempt.holds_slot or attempt.task is None or attempt.waits:
+                turn.set_result(None)
+            elif self._fits(attempt):
+                self._move(attempt, 1)
+                turn.set_result(None)
+            else:
+                self._returning.append(entry)
+
+    def _fits(self, attempt: Attempt) -> bool:
+        return all(self._pools[pool] > 0 for pool in attempt.pools)
+
+    def _move(self, attempt: Attempt, change: int) -> None:
+        attempt.holds_slot = change > 0
+        self._free -= change
+        for pool in attempt.pools:
+            self._pools[pool] -= change

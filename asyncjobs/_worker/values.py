@@ -1,0 +1,41 @@
+"""Rebuilding stored results, for whoever awaits a handle and for `PREVIOUS`."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import Any
+
+from .._operations.nodes import read_large
+from .._operations.results import Members, Stored, Value, member_results
+from .._plans.job import known_jobs
+from .._stores.base import Operation
+from .._values.codec import OPEN, Codec
+
+Read = Callable[[Operation[Any]], Awaitable[Any]]
+
+PAGE = 1000
+
+
+async def rebuild(stored: Stored, read: Read, wanted: Codec = OPEN) -> Any:
+    """The value as `wanted` says, or else as the job that returned it says."""
+    if isinstance(stored, Value):
+        data = stored.data or await read(lambda tx: read_large(tx, "result", stored.id))
+        return _load(stored, data or "null", wanted)
+    if not isinstance(stored, Members):
+        return stored
+    values: list[Any] = []
+    for start in range(0, stored.size, PAGE):
+        for entry in await read(partial(member_results, stored.id, start, PAGE)):
+            codec = wanted.member(len(values))
+            if type(entry) is Value and entry.data:
+                values.append(_load(entry, entry.data, codec))
+            else:
+                values.append(await rebuild(entry, read, codec))
+        await asyncio.sleep(0)
+    return wanted.collect(values, as_tuple=stored.as_tuple)
+
+
+def _load(value: Value, data: str, wanted: Codec) -> Any:
+    if wanted.is_open and (job := known_jobs.get(value.job)) is not None:
+        wanted = job.result_codec
+    return wanted.load(data)

@@ -1,0 +1,33 @@
+"""Names a job that blocks the event loop. It watches from the presence's thread."""
+
+import asyncio
+import contextlib
+import time
+from logging import WARNING
+
+from .._base import log
+
+_TOO_LONG = 1.0
+
+
+class Watchdog:
+    def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
+        self._loop = loop
+        self._asked_at: float | None = None
+        self._has_warned = False
+
+    def pulse(self) -> None:
+        asked_at = self._asked_at
+        if asked_at is None:
+            self._asked_at, self._has_warned = time.monotonic(), False
+            with contextlib.suppress(RuntimeError):  # the loop has closed
+                self._loop.call_soon_threadsafe(self._answer)
+        elif time.monotonic() - asked_at > _TOO_LONG and not self._has_warned:
+            self._has_warned = True
+            # A job's task bears the job's name.
+            if (task := asyncio.current_task(self._loop)) is not None:
+                remedy = "await in it, or make it a plain `def`, which runs in a thread"
+                log.event(WARNING, "event_loop_blocked", job=task.get_name(), remedy=remedy)
+
+    def _answer(self) -> None:
+        self._asked_at = None

@@ -1,0 +1,7 @@
+"""Helpers for testing code that uses asyncjobs."""
+
+from ._clock import Clock
+from ._fake import Bus, fake
+from ._isolation import isolate, job_context
+
+__all__ = ["Bus", "Clock", "fake", "isolate", "job_context"]

@@ -1,0 +1,66 @@
+"""A clock that moves only when told to."""
+
+from __future__ import annotations
+
+import asyncio
+import weakref
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from .._base.time import Duration, instant, micros, seconds, to_datetime, wall_clock
+from .._operations.survey import next_wake, survey
+
+if TYPE_CHECKING:
+    from .._runtime.runtime import Runtime
+    from .._runtime.session import Session
+
+
+class Clock:
+    """For `Runtime(..., clock=Clock())`. It stands still, at `start` or at the time it was made.
+
+    It governs delays, retries, expiry, rates, schedules and pruning. Timeouts stay in real time.
+    """
+
+    def __init__(self, start: datetime | None = None) -> None:
+        self._now = wall_clock() if start is None else instant(start, "start")
+        self._runtimes: weakref.WeakSet[Runtime] = weakref.WeakSet()
+
+    def now(self) -> datetime:
+        """The time that it shows, in UTC."""
+        return to_datetime(self._now)
+
+    async def advance(self, duration: Duration) -> None:
+        """Move on, running everything that falls due on the way, each at its own time."""
+        target = self._now + micros(seconds(duration, "duration"))
+        while True:
+            following = await self._settle()
+            if self._now == target:
+                break
+            self._now = min([target, *(time for time in following if time > self._now)])
+        for session in self._sessions():
+            if session.chores is not None:
+                await session.chores.prune()
+
+    def _micros(self) -> int:
+        return self._now
+
+    def _sessions(self) -> list[Session]:
+        sessions = [runtime._session for runtime in self._runtimes]
+        return [each for each in sessions if each is not None and each.worker is not None]
+
+    async def _settle(self) -> list[int]:
+        """Run all that is due now. Returns the times at which more will be."""
+        sessions = self._sessions()
+        while True:
+            changes = [session.watcher.next_change() for session in sessions]
+            fired = [await session.scheduler.fire_due() for session in sessions]
+            for session in sessions:
+                await session.drain(passing_over_waiters=True)
+                await session.watcher.catch_up()
+            if not any(fired) and not any(change.done() for change in changes):
+                await asyncio.sleep(0)
+                if all(session.is_quiet(passing_over_waiters=True) for session in sessions):
+                    break
+        times = [next_wake(await session.read(survey)) for session in sessions]
+        times += [session.scheduler.next_tick for session in sessions]
+        return [time for time in times if time is not None]
