@@ -2,25 +2,25 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
-from operator import attrgetter
+from itertools import compress
+from operator import ne
 from typing import Any
 
 import msgspec
+from msgspec.structs import astuple
 
 from .._rules.node import Node, State
 from .._rules.spec import PLAIN, Spec
 from .._stores.base import Tx
 
 _FIELDS = Node.__struct_fields__
-_CHANGING = _FIELDS[: _FIELDS.index("state") + 1]
+_STATE, _ID, _RESULT, _CHECKPOINT = map(_FIELDS.index, ("state", "id", "result", "checkpoint"))
 _LOADED = _FIELDS[: _FIELDS.index("spec") + 1]
 _INSERTED = (*_LOADED, "args")
 
 COLUMNS = ", ".join(f"n.{name}" for name in _LOADED)
 
-_changing_values = attrgetter(*_CHANGING)
-_inserted_values = attrgetter(*_INSERTED)
-_encode = msgspec.json.Encoder().encode
+_encoder = msgspec.json.Encoder()
 decode_state = msgspec.json.Decoder(State).decode
 
 _MOST_LINES = 32
@@ -43,7 +43,7 @@ def decode_spec(text: str) -> Spec:
 
 @lru_cache(maxsize=512)
 def _encode_spec(spec: Spec) -> str:
-    return _encode(spec).decode()
+    return _encoder.encode(spec).decode()
 
 
 def from_row(row: Sequence[Any]) -> Node:
@@ -77,13 +77,13 @@ def _heads_sql(lines: int, columns: str, lock: str) -> str:
 
 
 async def insert_nodes(tx: Tx, nodes: Sequence[Node]) -> None:
-    values = zip(*map(_inserted_values, nodes), strict=True)
+    values = zip(*map(astuple, nodes), strict=True)
     columns: dict[str, Sequence[Any]] = {
         name: column
-        for name, column in zip(_INSERTED, values, strict=True)
+        for name, column in zip(_INSERTED, values, strict=False)
         if column[0] is not None or column.count(None) < len(nodes)
     }
-    columns["state"] = [_encode(state).decode() for state in columns["state"]]
+    columns["state"] = _encode_each(columns["state"])
     columns["spec"] = ["{}" if spec is PLAIN else _encode_spec(spec) for spec in columns["spec"]]
     await tx.insert("asyncjobs_nodes", columns)
 
@@ -95,15 +95,18 @@ async def update_nodes(tx: Tx, nodes: Iterable[Node]) -> None:
         kind = node.stage, node.result is not None, node.checkpoint is not None
         kinds.setdefault(kind, []).append(node)
     for (_, has_result, has_checkpoint), group in kinds.items():
-        new = list(zip(*map(_changing_values, group), strict=True))
-        new[-1] = tuple([_encode(state).decode() for state in new[-1]])
+        new = list(zip(*map(astuple, group), strict=True))
+        new[_STATE] = _encode_each(new[_STATE])
         old = zip(*[node.row for node in group], strict=True)
-        columns: dict[str, Sequence[Any]] = {
-            name: now for name, now, was in zip(_CHANGING, new, old, strict=False) if now != was
-        }
+        changed = map(ne, new[: _STATE + 1], old)
+        columns = dict(compress(zip(_FIELDS, new, strict=True), changed))
         if has_result:
-            columns["result"] = [node.result for node in group]
+            columns["result"] = new[_RESULT]
         if has_checkpoint:
-            columns["checkpoint"] = [node.checkpoint for node in group]
+            columns["checkpoint"] = new[_CHECKPOINT]
         if columns:
-            await tx.update("asyncjobs_nodes", [node.id for node in group], columns)
+            await tx.update("asyncjobs_nodes", new[_ID], columns)
+
+
+def _encode_each(states: Sequence[State]) -> tuple[str, ...]:
+    return tuple(_encoder.encode_lines(states).decode().split("\n")[:-1])

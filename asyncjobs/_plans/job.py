@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dis
 import functools
 import inspect
 import sys
@@ -55,6 +56,7 @@ class Job(Generic[P, R]):
         self.middleware: tuple[Middleware, ...] = options.get("middleware", ())
         self.is_async = inspect.iscoroutinefunction(fn)
         self.signature = Signature(fn, self.name)
+        self.is_bare = self.is_async and not (self.signature.injected or self.middleware)
         self.is_gated = bool(self.unique or self.limit or self.rate)
         self._check()
         self._register()
@@ -67,6 +69,13 @@ class Job(Generic[P, R]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _job_named, (self.name,)  # for plans that a child process returns
+
+    @cached_property
+    def can_wait(self) -> bool:
+        """False for an `async def` that has no `await` in it."""
+        if not (self.is_bare and inspect.isfunction(self.fn) and self.fn.__code__.co_flags & inspect.CO_COROUTINE):
+            return True
+        return any(step.opname == "YIELD_VALUE" for step in dis.get_instructions(self.fn))
 
     @cached_property
     def result_codec(self) -> Codec:

@@ -25,7 +25,7 @@ from .._plans.compile import Setting
 from .._plans.plan import Plan
 from .._rules.node import Ref
 from .._rules.spec import Blueprint
-from .._stores.base import MARKS, WORK, News, Operation, T
+from .._stores.base import CHANGES, MARKS, WORK, News, Operation, T
 from .._stores.location import make_store
 from .._worker.attempt import Attempt, running_attempt
 from .._worker.watchdog import Watchdog
@@ -43,6 +43,8 @@ from .writer import PATIENCE, Writer
 
 if TYPE_CHECKING:
     from .runtime import Runtime
+
+_CHANGES_INTERVAL = 0.01
 
 
 class Session:
@@ -63,6 +65,7 @@ class Session:
         self.worker: Worker | None = None
         self.chores: Chores | None = None
         self.is_open = False
+        self._announcement: asyncio.TimerHandle | None = None
         self._owes_sweep, self._sweep_owed = False, asyncio.Event()
         self._leaving: asyncio.Future[bool] = self.loop.create_future()
 
@@ -182,6 +185,9 @@ class Session:
                     error = error.exceptions[0]
                 raise error from error.__cause__
         finally:
+            if self._announcement is not None:
+                self._announcement.cancel()
+                self._announce_changes()
             self.is_open = False
             await self.store.close()
 
@@ -262,8 +268,15 @@ class Session:
             if hints & WORK and worker.demand().total:
                 worker.look_for_work()
 
+    def _announce_changes(self) -> None:
+        self._announcement = None
+        if self.is_open:
+            self.store.announce(CHANGES)
+
     def _committed(self, news: News) -> None:
         self.watcher.learn(news)
+        if news.changed and self._announcement is None:
+            self._announcement = self.loop.call_later(_CHANGES_INTERVAL, self._announce_changes)
         if news.postponed and self.worker is None:
             self._owes_sweep = True
             self._sweep_owed.set()

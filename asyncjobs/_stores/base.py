@@ -39,11 +39,11 @@ class News:
 
     @property
     def hints(self) -> int:
+        """Those to send at once. `CHANGES` would go with every commit, and is sent less often."""
         return (
             WORK * (self.ready > 0 or self.timers)
             | MARKS * bool(self.marked)
             | ENDINGS * bool(self.ended)
-            | CHANGES * self.changed
         )
 
 
@@ -119,6 +119,10 @@ class Store(ABC):
     @abstractmethod
     async def within(self, connection: Any, operation: Operation[T]) -> T:
         """Run an operation in a transaction that the application has open on its driver."""
+
+    @abstractmethod
+    def announce(self, hints: int) -> None:
+        """Send hints to the other runtimes. `write` does so for `News.hints`."""
 
     @abstractmethod
     def presence(self, worker: int) -> Presence:

@@ -30,7 +30,7 @@ class Codec:
         self.annotation = annotation = types.NoneType if annotation is None else annotation
         self.is_open = annotation in (Any, object) or isinstance(annotation, typing.TypeVar)
         # Values of these types need no trial run.
-        self._safe_types = _SELF_DESCRIBING & (
+        self.safe_types = _SELF_DESCRIBING & (
             _SELF_DESCRIBING
             if self.is_open
             else {a for a in options_of(annotation) if _is_class(a)}
@@ -38,7 +38,7 @@ class Codec:
 
     def checked(self, value: Any) -> Any:
         """What to embed in JSON for `value`, having made sure that it comes back equal."""
-        if type(value) in self._safe_types:
+        if type(value) in self.safe_types:
             return value
         dump, load = self._functions
         try:

@@ -20,6 +20,7 @@ from .codec import OPEN, Codec, Unfit, to_json
 from .markers import PREVIOUS, Injection
 
 _split_arguments = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+_decode = msgspec.json.Decoder().decode
 
 
 class Signature:
@@ -92,8 +93,15 @@ class Signature:
             raise self._refusal(f"argument {', '.join(map(repr, culprits))}: {error}") from None
 
     def load(self, stored: str) -> dict[str, Any]:
-        named: dict[str, Any] = _split_arguments(stored)
         codecs = self._codecs
+        if self._is_simple:
+            plain: dict[str, Any] = _decode(stored)
+            for name, value in plain.items():
+                if name not in codecs or type(value) not in codecs[name].safe_types:
+                    break
+            else:
+                return plain
+        named: dict[str, Any] = _split_arguments(stored)
         for name, data in named.items():
             try:
                 named[name] = (codecs.get(name) or self.codec(name)).load(data)
@@ -126,6 +134,11 @@ class Signature:
         # Not at definition: an annotation may name a class that comes later in its module.
         parameters = self._public.parameters.values()
         return {p.name: Codec(self._resolve(p.name, p.annotation)) for p in parameters}
+
+    @cached_property
+    def _is_simple(self) -> bool:
+        """Whether the arguments may well be strings and integers, which need no rebuilding."""
+        return all(codec.safe_types for codec in self._codecs.values())
 
     def _resolve(self, name: str, annotation: Any) -> Any:
         if annotation is Parameter.empty:

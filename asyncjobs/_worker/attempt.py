@@ -24,6 +24,7 @@ from .._rules.attempts import Report, What
 from .._rules.node import Node
 from .._rules.spec import Blueprint
 from .._values.codec import OPEN, Unfit, to_json
+from . import events
 from .context import running
 from .injection import Factory, enter_sync
 from .interruption import Interruption
@@ -51,8 +52,6 @@ class Attempt:
     waits = 0
     added: tuple[tuple[int, Blueprint], ...] = ()
     """Members for its batches, which are stored with its next checkpoint or its completion."""
-    predecessor: asyncio.Task[None] | None = None
-    """An earlier attempt at the same job that lost its claim, and must end first."""
     task: asyncio.Task[None] | None = None
     group: Group | None = None
     """Set when it gets a slot."""
@@ -110,26 +109,34 @@ class Attempt:
 
     async def _run(self) -> None:
         began = perf_counter()
+        running.set(self)
         if self.is_unwanted:
             report = self.report("unstarted")
-        else:
-            running.set(self)
-            with CancelScope() as outer, CancelScope(shield=True) as shield:
-                self._scopes = outer, shield
-                try:
-                    report = await self._perform()
-                except BaseException as error:  # also SystemExit, which would end the loop
-                    report = self._report_of(error)
-                self._scopes = None
-                if self._interruption is not None:
-                    self._interruption.end()
-                if self._timer is not None:
-                    self._timer.cancel()
+        elif self.job.can_wait or self.worker.host.middleware:
+            report = await self._interruptibly(self._perform())
+        else:  # nothing can interrupt it, and scopes would cost more than all the rest
+            report = await self._perform()
         self.worker.finished(self, report, perf_counter() - began)
         # The task's context refers to this attempt: without the cycle, both are freed at once.
         self.task = None
 
+    async def _interruptibly(self, work: Awaitable[Report]) -> Report:
+        if self._scopes is not None:
+            return await work
+        with CancelScope() as outer, CancelScope(shield=True) as shield:
+            self._scopes = outer, shield
+            try:
+                return await work
+            except BaseException as error:  # the outer scope would swallow a cancellation
+                return self._report_of(error)
+            finally:
+                self._scopes = None
+                if self._interruption is not None:
+                    self._interruption.end()
+
     def _report_of(self, error: BaseException) -> Report:
+        if self._timer is not None:
+            self._timer.cancel()
         report = self.report("interrupted")
         if self.reason == "timeout" and not isinstance(error, TimeoutError):
             # The cancellation's frames show where the job was when its time ran out.
@@ -140,34 +147,47 @@ class Attempt:
 
     async def _perform(self) -> Report:
         job, node, worker = self.job, self.node, self.worker
-        if self.predecessor is not None:
-            await asyncio.wait([self.predecessor])
         try:
-            if node.args is None or node.spec.previous or node.state.checkpointed:
+            if node.args is None or node.spec.previous or node.state.checkpointed or worker.lost:
                 named = await self._fetch_arguments()
+                if self.reason is not None:
+                    return self.report("unstarted")
             else:
                 named = job.signature.load(node.args)
             args, kwargs = job.signature.spread(named)
         except InvalidArguments as error:
-            raise Hopeless(error) from None
-        worker.log_start(self)
+            return self._report_of(Hopeless(error))
+        except BaseException as error:
+            return self._report_of(error)
 
-        if job.is_async and not (
-            job.signature.injected or job.middleware or worker.host.middleware
-        ):
+        try:
+            if not job.is_bare or worker.host.middleware:
+                return await self._call_in_layers(args, kwargs)
             self._begin()
-            return await self._conclude(await job.fn(*args, **kwargs))
+            value = await job.fn(*args, **kwargs)
+            if isinstance(value, Plan):
+                return await self._interruptibly(self._continue(value))
+            return self._result(value)
+        except BaseException as error:  # also SystemExit, which would end the loop
+            return self._report_of(error)
+
+    async def _call_in_layers(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Report:
+        """With what is injected, inside middleware, and in a thread or a process."""
         async with AsyncExitStack() as stack:
             call = await self._prepare_call(args, kwargs, stack)
-            for middleware in reversed(worker.host.middleware + job.middleware):
+            for middleware in reversed(self.worker.host.middleware + self.job.middleware):
                 call = partial(middleware, self.context, call)
             self._begin()
+            value = await call()
             # Still inside, since a lazy batch that the job returns may read what was injected.
-            return await self._conclude(await call())
+            return await self._continue(value) if isinstance(value, Plan) else self._result(value)
         raise RuntimeError("an injected generator swallowed the job's exception: re-raise it")
 
     async def _fetch_arguments(self) -> dict[str, Any]:
         node, signature = self.node, self.job.signature
+        # An earlier attempt at the same job that lost its claim must end first.
+        if earlier := [a.task for a in self.worker.lost if a.task and a.node.id == node.id and a.node.claim < node.claim]:
+            await asyncio.wait(earlier)
         read = partial(self.worker.host.read, patient=True)
         stored = node.args or await read(lambda tx: read_large(tx, "args", node.id))
         named = signature.load(stored or "{}")
@@ -214,30 +234,39 @@ class Attempt:
 
     def _begin(self) -> None:
         node, worker = self.node, self.worker
+        if worker.logs_starts:
+            events.job_started(node)
         if timeout := node.spec.timeout or self.job.timeout:
             self._timer = worker.host.loop.call_later(timeout, self.interrupt, "timeout")
         if node.state.places and node.spec.gates[-1].per:
             worker.progress.note_start(self)
 
-    async def _conclude(self, value: Any) -> Report:
+    def _result(self, value: Any) -> Report:
         if self._timer is not None:
-            self._timer.cancel()
-            if self.reason == "timeout":
-                raise self._timeout_error()
-        continuation = None
+            self._stop_timer()
+        report = self.report("completed")
         try:
-            if isinstance(value, Plan):
-                continuation = await self.worker.host.continuation(value, setting_below(self.node))
-                result = "null"
-            else:
-                result = to_json(self.job.result_codec.checked(value))
+            report.result, report.added = to_json(self.job.result_codec.checked(value)), self.added
         except Unfit as error:
             raise Hopeless(TypeError(f"{self.node.name}: the result: {error}")) from None
+        return report
+
+    async def _continue(self, plan: Plan[Any]) -> Report:
+        self._stop_timer()
+        try:
+            continuation = await self.worker.host.continuation(plan, setting_below(self.node))
         except InvalidPlan as error:
             raise Hopeless(error) from None
         report = self.report("completed")
-        report.result, report.continuation, report.added = result, continuation, self.added
+        report.result, report.continuation, report.added = "null", continuation, self.added
         return report
+
+    def _stop_timer(self) -> None:
+        """The function has returned. If that was too late, the attempt fails all the same."""
+        if self._timer is not None:
+            self._timer.cancel()
+        if self.reason == "timeout":
+            raise self._timeout_error()
 
     def _timeout_error(self) -> TimeoutError:
         limit = self.node.spec.timeout or self.job.timeout

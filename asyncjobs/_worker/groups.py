@@ -78,8 +78,9 @@ class Group:
     def add(self, attempt: Attempt) -> None:
         attempt.group = self
         self._attempts.add(attempt)
+        if not self._arrivals:
+            self._news.set()
         self._arrivals.append(attempt)
-        self._news.set()
 
     def remove(self, attempt: Attempt) -> None:
         self._attempts.discard(attempt)

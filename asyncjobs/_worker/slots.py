@@ -36,9 +36,6 @@ class Slots:
         self._streak = self._recent = self._ahead = 0
         self._typical = _QUICK
 
-    def is_bounded(self, pool: str) -> bool:
-        return pool in self._pools
-
     def demand(self) -> Demand:
         """While jobs are shorter than a commit, it asks for more than there is room for."""
         ahead = self._ahead

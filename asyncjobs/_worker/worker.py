@@ -45,7 +45,7 @@ class Worker:
     ) -> None:
         self.id = secrets.randbits(62) + 1
         self.host, self.cancel_timeout = host, cancel_timeout
-        per_queue = queues if isinstance(queues, Mapping) else {}
+        self._per_queue = per_queue = queues if isinstance(queues, Mapping) else {}
         ranks = None if queues is None else {q: i * (not per_queue) for i, q in enumerate(queues)}
         self.abilities = Abilities(needs_process, ranks)
         self.slots = Slots(concurrency, per_queue, self._start)
@@ -69,10 +69,10 @@ class Worker:
         self.completed = self.failed = 0
         self.on_idle: Callable[[], None] = lambda: None
 
-        self._wants_shift, self._wants_review = True, False
+        self._wants_shift, self._wants_review, self._is_tidy_planned = True, False, False
         self._timer: asyncio.TimerHandle | None = None
         self._stall_timer: asyncio.TimerHandle | None = None
-        self._logs_info = self._logs_debug = False
+        self._logs_info = self.logs_starts = False
 
     # What the writer calls, before and after each transaction.
 
@@ -97,7 +97,7 @@ class Worker:
             self._obey(shift, shift.verdicts)
         if jobs := shift.claims.jobs:
             self._logs_info = log.enabled(INFO)
-            self._logs_debug = self._logs_info and log.enabled(DEBUG)
+            self.logs_starts = self._logs_info and log.enabled(DEBUG)
             self.allowance -= len(jobs)
             for node in jobs:
                 self._accept(Attempt(self, node, shift.claims))
@@ -172,10 +172,6 @@ class Worker:
         self._processes = self._processes or Processes(self.threads)
         return self._processes
 
-    def log_start(self, attempt: Attempt) -> None:
-        if self._logs_debug:
-            events.job_started(attempt.node)
-
     def submit(self, report: Report) -> None:
         self.reports.append(report)
         self.host.wake_writer()
@@ -186,27 +182,32 @@ class Worker:
         self._forget(attempt)
         self._leave_group(attempt)
         self.slots.release(attempt, duration)
-        self.submit(report)
+        self.reports.append(report)
         if report.what == "completed":
             self.completed += 1
         elif report.what == "failed":
             self.failed += 1
             if report.after is None and self.slots.waiting:
                 self._spare_siblings(attempt)
-        self.slots.fill()
+        if not self._is_tidy_planned:
+            self._is_tidy_planned = True
+            self.host.loop.call_soon(self._tidy)
         if self._logs_info or report.error is not None:
             events.job_ended(attempt.node, report, attempt.reason, duration)
 
     # Its own.
 
+    def _tidy(self) -> None:
+        """Once for all the jobs that have finished in one turn of the loop."""
+        self._is_tidy_planned = False
+        self.slots.fill()
+        self.host.wake_writer()
+
     def _accept(self, attempt: Attempt) -> None:
         node = attempt.node
         if node.id in self.attempts:
             self._lose(self.attempts[node.id])
-        if self.lost:
-            earlier = (each.task for each in self.lost if each.node.id == node.id)
-            attempt.predecessor = next(earlier, None)
-        if self.slots.is_bounded(node.queue):
+        if node.queue in self._per_queue:
             attempt.pools = (node.queue,)
         if attempt.job.process:
             attempt.pools += (PROCESSES,)

@@ -15,7 +15,7 @@ import asyncpg
 
 from ..._base.errors import InvalidState, StoreError
 from .. import schema
-from ..base import Operation, Store, T, Tx
+from ..base import CHANGES, Operation, Store, T, Tx
 from ..presence import Presence
 from . import liveness
 from .address import Address, Connection, Link
@@ -103,6 +103,10 @@ class PostgresStore(Store):
                     if not retries_left:
                         raise
         raise AssertionError
+
+    def announce(self, hints: int) -> None:
+        if self._thread is not None and self._hints is not None:
+            self._thread.loop.call_soon_threadsafe(self._hints.send, hints)
 
     def presence(self, worker: int) -> Presence:
         return liveness.SessionLock(self._address, worker)
@@ -232,7 +236,7 @@ class PostgresStore(Store):
         await tx.execute("SAVEPOINT asyncjobs")
         try:
             result = await operation(tx)
-            await tx.execute(f"NOTIFY {CHANNEL}, '{tx.news.hints}'")
+            await tx.execute(f"NOTIFY {CHANNEL}, '{tx.news.hints | CHANGES}'")
         except BaseException:
             await tx.execute("ROLLBACK TO asyncjobs")
             raise

@@ -8,10 +8,10 @@ while holding the write lock. A RESTART checkpoint alone is not enough.
 import os
 import sqlite3
 from collections.abc import Callable
-from contextlib import closing
 from pathlib import Path
 
-WAL_BYTES = 8 * 1024 * 1024
+# Small, because syncing a file that grows costs twice as much as syncing one that is reused.
+WAL_BYTES = 1024 * 1024
 
 
 def has_checkpoint_race(version: tuple[int, int, int] = sqlite3.sqlite_version_info) -> bool:
@@ -24,6 +24,7 @@ class Checkpoints:
         self._path = path
         self._wal = f"{path}-wal"
         self._seen = WAL_BYTES
+        self._second: sqlite3.Connection | None = None
 
     def is_due(self) -> bool:
         # `journal_size_limit` cuts the file back whenever the log starts over, so a file beyond
@@ -35,14 +36,20 @@ class Checkpoints:
         if size <= WAL_BYTES:
             self._seen = WAL_BYTES
         elif size > self._seen:
-            self._seen = size + WAL_BYTES // 8
+            self._seen = size + WAL_BYTES // 2
             return True
         return False
 
     def run(self, writer: sqlite3.Connection, begin: Callable[[], None]) -> None:
         begin()
         try:
-            with closing(sqlite3.connect(self._path, isolation_level=None)) as second:
-                second.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+            if self._second is None:
+                self._second = sqlite3.connect(self._path, check_same_thread=False)
+                self._second.execute("PRAGMA checkpoint_fullfsync = ON")
+            self._second.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
         finally:
             writer.rollback()
+
+    def close(self) -> None:
+        if self._second is not None:
+            self._second.close()

@@ -21,16 +21,28 @@ class _Outcome:
 
 
 class Connection(sqlite3.Connection):
+    run = sqlite3.Connection.execute
+
     def execute(self, sql: str, parameters: Any = (), /) -> Any:
-        return _Outcome(parameters(self)) if sql is _CALL else super().execute(sql, parameters)
+        return _Outcome(parameters(self)) if sql is _CALL else self.run(sql, parameters)
+
+    def complete(self, operation: Awaitable[T]) -> T:
+        """Run an operation in the open transaction, and end that."""
+        try:
+            result = run_to_end(operation)
+            self.run("COMMIT")  # unlike commit(), this reuses a prepared statement
+        except BaseException:
+            self.rollback()
+            raise
+        return result
 
     async def first(self, sql: str, params: Sequence[Any]) -> Any:
         # All rows are fetched, because a half-read cursor keeps the WAL from being reused.
-        rows = super().execute(sql, params).fetchall()
+        rows = self.run(sql, params).fetchall()
         return rows[0][0] if rows else None
 
     async def width(self, sql: str, params: Sequence[Any]) -> int:
-        return len(super().execute(sql, params).description)
+        return len(self.run(sql, params).description)
 
 
 def connect(location: str, timeout: float) -> aiosqlite.Connection:

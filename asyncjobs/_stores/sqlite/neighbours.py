@@ -10,6 +10,7 @@ import errno
 import fcntl
 import os
 import secrets
+import threading
 import time
 from collections.abc import Callable
 from functools import reduce
@@ -60,12 +61,13 @@ class Folder:
 
 
 class Doorbell:
-    """Hints to and from the other runtimes. Only the writer's thread rings."""
+    """Hints to and from the other runtimes."""
 
     def __init__(self, folder: Folder, on_hints: Callable[[int], None]) -> None:
         self._folder, self._on_hints = folder, on_hints
         self._name = f"{secrets.token_hex(8)}.pipe"
         self._others: dict[str, int] = {}
+        self._lock = threading.Lock()
         self._has_new_neighbours = True
         self.someone_waits = False
         """A neighbour has asked for a turn with the write lock."""
@@ -74,16 +76,17 @@ class Doorbell:
         self.ring(_HELLO)
 
     def ring(self, hints: int) -> None:
-        if self._has_new_neighbours:
-            self._meet_neighbours()
-        for name, pipe in list(self._others.items()):
-            try:
-                os.write(pipe, bytes([hints]))
-            except BlockingIOError:  # it has thousands unread
-                pass
-            except BrokenPipeError:
-                os.close(self._others.pop(name))
-                self._folder.remove(name)
+        with self._lock:
+            if self._has_new_neighbours:
+                self._meet_neighbours()
+            for name, pipe in list(self._others.items()):
+                try:
+                    os.write(pipe, bytes([hints]))
+                except BrokenPipeError:
+                    os.close(self._others.pop(name))
+                    self._folder.remove(name)
+                except OSError:  # it has thousands unread
+                    pass
 
     def ask_for_a_turn(self) -> None:
         self.ring(_YIELD)
@@ -93,6 +96,7 @@ class Doorbell:
         self._folder.remove(self._name)
         for pipe in (self._own, *self._others.values()):
             os.close(pipe)
+        self._others, self._has_new_neighbours = {}, False
 
     def _meet_neighbours(self) -> None:
         self._has_new_neighbours = False

@@ -60,6 +60,8 @@ class SqliteStore(Store):
                     self._doorbell = Doorbell(self._folder, on_hints)
 
     async def close(self) -> None:
+        if self._checkpoints is not None:
+            await call(self._writer, lambda _: self._checkpoints and self._checkpoints.close())
         while self._threads:
             await self._threads.pop().close()
         if self._doorbell is not None:
@@ -94,6 +96,10 @@ class SqliteStore(Store):
             finally:
                 await tx.execute("RELEASE asyncjobs")
         return result
+
+    def announce(self, hints: int) -> None:
+        if hints and self._doorbell is not None:
+            self._doorbell.ring(hints)
 
     def presence(self, worker: int) -> Presence:
         return Presence() if self._path is None else LockFile(self._folder, worker)
@@ -153,31 +159,31 @@ class SqliteStore(Store):
                     run_to_end(schema.migrate(SqliteTx(connection, None), found, _TYPES))
 
     def _write(self, operation: Operation[T], connection: Connection) -> T:
-        begin = partial(self._begin, connection)
-        with self._errors():
+        try:
             # Before the transaction, so that a failure here is never taken for a failed commit.
             if self._checkpoints is not None and self._checkpoints.is_due():
-                self._checkpoints.run(connection, begin)
-            begin()
-            with connection:
-                tx = SqliteTx(connection, self.clock)
-                result = run_to_end(operation(tx))
-        if self._doorbell is not None and (hints := tx.news.hints):
-            with contextlib.suppress(OSError):
-                self._doorbell.ring(hints)
+                self._checkpoints.run(connection, partial(self._begin, connection))
+            self._begin(connection)
+            tx = SqliteTx(connection, self.clock)
+            result = connection.complete(operation(tx))
+        except sqlite3.DatabaseError as error:
+            raise self._translated(error) from error
+        self.announce(tx.news.hints)
         return result
 
     def _read(self, operation: Operation[T], connection: Connection) -> T:
-        with self._errors(), connection:
-            connection.execute("BEGIN")
-            return run_to_end(operation(SqliteTx(connection, self.clock)))
+        try:
+            connection.run("BEGIN")
+            return connection.complete(operation(SqliteTx(connection, self.clock)))
+        except sqlite3.DatabaseError as error:
+            raise self._translated(error) from error
 
     def _begin(self, connection: Connection) -> None:
         # SQLite's lock has no queue, so a busy worker would take it again before a waiter looks.
         if self._doorbell is not None and self._doorbell.someone_waits:
             self._doorbell.someone_waits = False
             time.sleep(2 * _LOCK_POLL)
-        self._while_busy(lambda: connection.execute("BEGIN IMMEDIATE"), _LOCK_PATIENCE)
+        self._while_busy(partial(connection.run, "BEGIN IMMEDIATE"), _LOCK_PATIENCE)
 
     def _while_busy(self, action: Callable[[], T], patience: float) -> T:
         """SQLite's own waiting sleeps for up to 100 ms at a time, and some steps ignore it."""
@@ -200,7 +206,10 @@ class SqliteStore(Store):
         try:
             yield
         except sqlite3.DatabaseError as error:
-            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-            kind = StoreUnavailable if code == sqlite3.SQLITE_BUSY else StoreError
-            remedy = f"; {_REMEDIES[code]}" if code in _REMEDIES else ""
-            raise kind(f"cannot use {self.name}: {error}{remedy}") from error
+            raise self._translated(error) from error
+
+    def _translated(self, error: sqlite3.DatabaseError) -> StoreError:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        kind = StoreUnavailable if code == sqlite3.SQLITE_BUSY else StoreError
+        remedy = f"; {_REMEDIES[code]}" if code in _REMEDIES else ""
+        return kind(f"cannot use {self.name}: {error}{remedy}")
