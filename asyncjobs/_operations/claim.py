@@ -13,11 +13,11 @@ from .._rules.views import snapshot_of
 from .._stores.base import Tx
 from .erase import drop_orphans
 from .loading import Loader
-from .nodes import COLUMNS, heads, small, update_nodes
-from .results import Stored, results
+from .nodes import WITH_ARGS, heads, update_nodes
+from .results import Stored, results_at_hand
 from .snapshots import arguments
-
-_CLAIMED_COLUMNS = f"{COLUMNS}, {small('args')}"
+from .survey import Survey
+from .workspace import Workspace
 
 # Besides one for each queue that has its own concurrency. No queue's name starts with a tab.
 PROCESSES, SUSPECTS = "\tprocesses", "\tsuspects"
@@ -34,11 +34,20 @@ class Abilities(msgspec.Struct):
     def can_run(self, queue: str, name: str) -> bool:
         return name in self.jobs and (self.queues is None or queue in self.queues)
 
+    def precedence(self, job: Node) -> tuple[int, int, int]:
+        return self.queues[job.queue] if self.queues else 0, -job.priority, job.id
+
 
 class Demand(msgspec.Struct):
     total: int
     pools: dict[str, int]
     """Further bounds: on a queue's jobs, on `PROCESSES` and on `SUSPECTS`."""
+
+
+class Taker(msgspec.Struct):
+    worker: int
+    abilities: Abilities
+    demand: Demand
 
 
 class Claims(msgspec.Struct):
@@ -59,15 +68,14 @@ class Verdict(msgspec.Struct, gc=False):
     held: bool
 
 
-async def claim(
-    tx: Tx, worker: int, abilities: Abilities, demand: Demand, ready: Sequence[str]
-) -> tuple[Claims, bool]:
+async def claim(tx: Tx, taker: Taker, ready: Sequence[str]) -> tuple[Claims, bool]:
     """The claims, and whether any jobs were set aside for the rules to look at."""
+    worker, abilities, demand = taker.worker, taker.abilities, taker.demand
     counts = await _share_out(tx, abilities, demand, ready)
     if not counts:
         return Claims(), False
     tree = Loader(tx)
-    found = tree.adopt(await heads(tx, counts, _CLAIMED_COLUMNS, " FOR UPDATE SKIP LOCKED"))
+    found = tree.adopt(await heads(tx, counts, WITH_ARGS, " FOR UPDATE SKIP LOCKED"))
     visible = await tree.with_ancestors(found)
     jobs = []
     for node in visible:
@@ -83,12 +91,34 @@ async def claim(
     tx.news.changed |= bool(jobs)
 
     if len(counts) > 1:
-        ranks = abilities.queues or {}
-        jobs.sort(key=lambda node: (ranks.get(node.queue, 0), -node.priority, node.id))
+        jobs.sort(key=abilities.precedence)
     claims = Claims(jobs)
-    if len(tree.nodes) > len(found):
-        await _look_above(tx, claims)
+    if tree.has_members:
+        await _start_plans(tx, await look_above(tree, claims))
     return claims, len(jobs) < len(found)
+
+
+def claim_successors(space: Workspace, taker: Taker, found: Survey) -> Claims | None:
+    """Claim jobs that have just become ready, before they are saved, if no others come before them.
+
+    This spares a chain's next step the way through the ready line.
+    """
+    abilities, demand = taker.abilities, taker.demand
+    jobs = [n for n in space.changed.values() if n.line is not None and n.line >= lines.READY]
+    if not 0 < len(jobs) <= demand.total or wanted_lines(abilities, demand, found.ready):
+        return None
+    for line in {node.line or "" for node in jobs}:
+        _, queue, name = lines.parse_job_line(line)
+        if queue in found.paused or not abilities.can_run(queue, name):
+            return None
+        if any(pool in demand.pools for pool in pools_of(line, abilities)):
+            return None
+    if not all(may_start(node, space.now) for node in jobs):
+        return None
+    for node in jobs:
+        attempts.claim(node, taker.worker, space.now)
+        attempts.start_plans_above(space, node)
+    return Claims(sorted(jobs, key=abilities.precedence))
 
 
 async def review(tx: Tx, worker: int, roots: Collection[int] | None) -> dict[int, Verdict]:
@@ -155,8 +185,8 @@ async def _share_out(
     return counts
 
 
-async def _look_above(tx: Tx, claims: Claims) -> None:
-    """Note that the jobs' plans have started, and fetch what the jobs need from them."""
+async def look_above(tree: Loader, claims: Claims) -> list[Node]:
+    """Fetch what the jobs need from the plans above them. Returns those that had not started."""
     unstarted, owners, seen = [], [], set()
     for node in claims.jobs:
         while (up := node.up) is not None:
@@ -166,19 +196,24 @@ async def _look_above(tx: Tx, claims: Claims) -> None:
                 break
             seen.add(up.id)
             if up.started_at is None:
-                unstarted.append(up.id)
+                unstarted.append(up)
             node = up
-    if unstarted:
+    if inputs := {job.state.input for job in claims.jobs if job.spec.previous and job.state.input}:
+        claims.inputs = await results_at_hand(tree, inputs)
+    if owners:
+        args = await arguments(tree.tx, owners)
+        for owner in owners:
+            status = Status(owner.state.outcome or owner.status)
+            claims.outcomes[owner.id] = snapshot_of(owner, args.get(owner.id), status=status)
+    return unstarted
+
+
+async def _start_plans(tx: Tx, plans: list[Node]) -> None:
+    if plans:
         await tx.execute(
             "UPDATE asyncjobs_nodes SET started_at = coalesce(started_at, $2),"
             " status = CASE status WHEN 'pending' THEN 'running' ELSE status END"
             " WHERE id IN (SELECT id FROM asyncjobs_nodes WHERE id IN $1 FOR UPDATE SKIP LOCKED)",
-            unstarted,
+            [plan.id for plan in plans],
             tx.now,
         )
-    inputs = {job.state.input for job in claims.jobs if job.spec.previous and job.state.input}
-    claims.inputs = await results(tx, inputs)
-    args = await arguments(tx, owners)
-    for owner in owners:
-        status = Status(owner.state.outcome or owner.status)
-        claims.outcomes[owner.id] = snapshot_of(owner, args.get(owner.id), status=status)

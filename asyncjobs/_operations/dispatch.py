@@ -1,6 +1,7 @@
 """Storing new plans, whole or in staged chunks."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import msgspec
 
@@ -15,6 +16,8 @@ from .workspace import Workspace
 
 _STAGING_LEASE = 86_400 * SECOND  # what a killed dispatcher left is deleted after this
 
+_new_ref = partial(tuple.__new__, Ref)  # a third of the cost of calling the class
+
 
 class Dispatch(msgspec.Struct, gc=False):
     plan: Blueprint
@@ -28,8 +31,11 @@ class Dispatch(msgspec.Struct, gc=False):
 async def dispatch(items: Sequence[Dispatch], tx: Tx) -> list[tuple[Ref, bool]]:
     """For each item its root, and whether that is new: a key or a twin may be stored already."""
     space = Workspace(tx)
-    by_key = await _roots_by(tx, "key", [item.key for item in items if item.key])
-    by_twin = await _roots_by(tx, "twin", [item.twin for item in items if item.twin])
+    by_key: dict[str | None, Node] = {}
+    by_twin: dict[str | None, Node] = {}
+    if named := [item for item in items if item.key or item.twin]:
+        by_key = await _roots_by(tx, "key", [item.key for item in named if item.key])
+        by_twin = await _roots_by(tx, "twin", [item.twin for item in named if item.twin])
     keys = await space.keys_for([item.plan for item in items])
     outcomes, tags = [], []
     for item in items:
@@ -47,11 +53,12 @@ async def dispatch(items: Sequence[Dispatch], tx: Tx) -> list[tuple[Ref, bool]]:
                 )
             if item.twin is not None and item.twin not in by_twin:
                 root.twin, by_twin[item.twin] = item.twin, root
-            root.state.tick, root.state.trace = item.tick, item.trace
+            if item.tick or item.trace:
+                root.state.tick, root.state.trace = item.tick, item.trace
             if root.spec.tags:
                 tags += [(tag, root.id) for tag in root.spec.tags]
             reach(space, root, None)
-            outcomes.append((Ref(root.id, root.token, root.id), True))
+            outcomes.append((_new_ref((root.id, root.token, root.id)), True))
     await space.apply()
     if tags:
         names, nodes = zip(*tags, strict=True)

@@ -7,16 +7,16 @@ from .._base.errors import NotFound
 from .._rules.node import STAGED, Node, Ref, public_id
 from .._rules.tree import Tree
 from .._stores.base import Tx
-from .nodes import COLUMNS, from_row
+from .nodes import COLUMNS, WITH_ARGS, from_row
 
 _BY_IDS = f"SELECT {COLUMNS} FROM asyncjobs_nodes n WHERE id IN $1"
 _BY_ID = f"SELECT {COLUMNS} FROM asyncjobs_nodes n WHERE id = $1"
 _BY_RANGES = (
-    f"SELECT {COLUMNS} FROM TRIPLES($1) w CROSS JOIN asyncjobs_nodes n"
+    f"SELECT {WITH_ARGS} FROM TRIPLES($1) w CROSS JOIN asyncjobs_nodes n"
     " WHERE n.parent = w.a AND n.position BETWEEN w.b AND w.c"
 )
 _BY_RANGE = (
-    f"SELECT {COLUMNS} FROM asyncjobs_nodes n WHERE parent = $1 AND position BETWEEN $2 AND $3"
+    f"SELECT {WITH_ARGS} FROM asyncjobs_nodes n WHERE parent = $1 AND position BETWEEN $2 AND $3"
 )
 
 

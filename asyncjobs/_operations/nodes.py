@@ -31,6 +31,10 @@ def small(column: str) -> str:
     return f"CASE WHEN octet_length(n.{column}) <= 8192 THEN n.{column} END"
 
 
+WITH_ARGS = f"{COLUMNS}, {small('args')}"
+"""For nodes that may be claimed."""
+
+
 async def read_large(tx: Tx, column: str, id: int) -> str | None:
     value: str | None = await tx.value(f"SELECT {column} FROM asyncjobs_nodes WHERE id = $1", id)
     return value

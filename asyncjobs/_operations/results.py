@@ -41,6 +41,15 @@ async def results(tx: Tx, ids: Collection[int]) -> dict[int, Stored]:
     return dict(zip([row[0] for row in rows], await _follow(tx, rows), strict=True))
 
 
+async def results_at_hand(tree: Loader, ids: Collection[int]) -> dict[int, Stored]:
+    """The same, without reading back what jobs have returned in this very transaction."""
+    fresh = [node for id in ids if (node := tree.nodes.get(id)) and node.result]
+    found: dict[int, Stored] = {node.id: Value(node.id, node.name, node.result) for node in fresh}
+    if len(found) < len(ids):
+        found |= await results(tree.tx, [id for id in ids if id not in found])
+    return found
+
+
 async def member_results(
     batch: int, start: int, count: int, tx: Tx, *, final: bool = True
 ) -> list[Stored]:

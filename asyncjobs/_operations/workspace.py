@@ -29,11 +29,12 @@ class Workspace(Loader):
     _lock = " FOR UPDATE OF n"
     _unparked: frozenset[int] = frozenset()
 
-    async def lock(self, roots: Iterable[int]) -> None:
-        await self.fetch(roots, " ORDER BY id FOR UPDATE")
+    async def lock(self, ids: Iterable[int]) -> None:
+        """Lock and load roots, and with them any nodes below those roots."""
+        await self.fetch(ids, " IN LOCK ORDER FOR UPDATE")
 
     async def get(self, ref: Ref) -> Node:
-        await self.lock([ref.root])
+        await self.lock({ref.root, ref.id})
         return await super().get(ref)
 
     async def load_unless_busy(self, ids_and_roots: Collection[tuple[int, int]]) -> list[Node]:
@@ -52,14 +53,19 @@ class Workspace(Loader):
         return zip(ids, memoryview(os.urandom(8 * count)).cast("q"), strict=True)
 
     async def apply(self) -> None:
-        """Run the rules to their end, and save. The workspace is spent after this."""
+        await self.run()
+        await self.save()
+
+    async def run(self) -> None:
+        """Run the rules to their end."""
         run_rules(self)
         while self.wanted or self.wanted_visits or self.wanted_parked:
             await self._supply_children()
-            await self._supply_visits()
-            await self._supply_parked()
+            if self.wanted_visits:
+                await self._supply_visits()
+            if self.wanted_parked:
+                await self._supply_parked()
             run_rules(self)
-        await self._save()
 
     async def _supply_children(self) -> None:
         wanted, self.wanted = self.wanted, []
@@ -92,7 +98,8 @@ class Workspace(Loader):
             for node in await self.with_ancestors(self.adopt(rows)):
                 self.schedule(node)
 
-    async def _save(self) -> None:
+    async def save(self) -> None:
+        """The workspace is spent after this."""
         tx, news = self.tx, self.tx.news
         await self._note_statuses()
         if self.created:
@@ -105,7 +112,8 @@ class Workspace(Loader):
             await self._save_history()
         if self.knocks or self.taken or self.freed:
             await save_places(self)
-        news.marked.update([node.top.id for node in self.marked])
+        for node in self.marked:
+            news.marked.add(node.top.id)
 
     async def _note_statuses(self) -> None:
         news = self.tx.news

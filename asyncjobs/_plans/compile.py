@@ -49,6 +49,8 @@ TOP = Setting()
 def compile_plan(plan: Plan[Any], setting: Setting = TOP) -> Blueprint:
     """The blueprint of a plan that holds no lazy batch."""
     blueprint = outline(plan, setting)
+    if blueprint.spec is PLAIN:
+        return blueprint
     if isinstance(plan, Flow):
         blueprint.args = _compile_steps(plan, setting.inside(blueprint.spec))
     elif plan.kind != "job":

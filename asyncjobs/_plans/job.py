@@ -73,7 +73,11 @@ class Job(Generic[P, R]):
     @cached_property
     def can_wait(self) -> bool:
         """False for an `async def` that has no `await` in it."""
-        if not (self.is_bare and inspect.isfunction(self.fn) and self.fn.__code__.co_flags & inspect.CO_COROUTINE):
+        if not (
+            self.is_bare
+            and inspect.isfunction(self.fn)
+            and self.fn.__code__.co_flags & inspect.CO_COROUTINE
+        ):
             return True
         return any(step.opname == "YIELD_VALUE" for step in dis.get_instructions(self.fn))
 

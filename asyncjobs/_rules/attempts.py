@@ -48,6 +48,15 @@ def claim(node: Node, worker: int, now: int) -> None:
     node.line = node.due = None
 
 
+def start_plans_above(tree: Tree, job: Node) -> None:
+    up = job.up
+    while up is not None:
+        if up.started_at is None:
+            up.started_at = job.started_at
+            tree.touch(up)
+        up = up.up
+
+
 def apply_report(tree: Tree, node: Node, report: Report, keys: Iterator[tuple[int, int]]) -> None:
     state, what = node.state, report.what
     tree.changed[node.id] = node
@@ -73,13 +82,10 @@ def apply_report(tree: Tree, node: Node, report: Report, keys: Iterator[tuple[in
 
     state.attempts += 1
     state.progress = 0.0
-    free_places(tree, node, used=True)
-    # Claims note this too, but not on a row that another transaction has locked.
-    up = node.up
-    while up is not None and up.started_at is None:
-        up.started_at = node.started_at
-        tree.touch(up)
-        up = up.up
+    if state.places:
+        free_places(tree, node, used=True)
+    if node.up is not None:  # its claim may have found their rows locked
+        start_plans_above(tree, node)
     if what == "completed":
         _complete(tree, node, report, keys)
     elif cancel_mode(node):

@@ -59,6 +59,10 @@ class Tree:
         self.marked: list[Node] = []
         """Nodes with a new mark, which workers that have jobs below them must act on."""
 
+    @property
+    def has_members(self) -> bool:
+        return bool(self._children)
+
     def register(self, node: Node) -> None:
         self.nodes[node.id] = node
         if node.parent is not None:

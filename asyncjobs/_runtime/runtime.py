@@ -289,6 +289,7 @@ class Runtime:
         """The handle, and whether the work is the caller's alone, to be cancelled with it."""
         session, in_flight = self._open_session(), list[asyncio.Future[dispatching.Stored]]()
         require_plan(plan, "run()")
+        endings_heard = session.watcher.endings_heard
         try:
             ref, is_new = await dispatching.dispatch_one(session, plan, key, in_flight)
         except asyncio.CancelledError:
@@ -299,6 +300,8 @@ class Runtime:
                         await Handle(self, ref)._cancel_and_wait()
             raise
         handle: Handle[R] = Handle(self, ref)
+        if is_new:
+            session.watcher.expect(ref, endings_heard)
         if (
             key is not None
             and not is_new

@@ -32,6 +32,9 @@ class Watcher:
         self._earliest_full_check = 0.0
         self._change: asyncio.Future[None] = self._loop.create_future()
         self._is_closed = False
+        self.endings_heard = 0
+        self._newest: int | None = None
+        """A root that was dispatched here, with no word of any ending since."""
 
     async def ending(self, ref: Ref, *, wants_result: bool) -> Any:
         """What `endings` gives once the work has ended or stopped."""
@@ -43,11 +46,20 @@ class Watcher:
             self._roots[ref.id] = ref
         else:
             self._members.add(waiter)
-        self._check([waiter])
+        if not (ref.id == ref.root and self._newest == ref.id):
+            self._check([waiter])
+        elif len(self._waiting) == 1:
+            self._next_full_check = time.monotonic() + self._store.poll_interval
+            self._wake.set()
         try:
             return await answer
         finally:
             self._leave(waiter, answer)
+
+    def expect(self, ref: Ref, endings_heard: int) -> None:
+        """New work cannot have ended unless there has been word, so its waiter need not look."""
+        if endings_heard == self.endings_heard:
+            self._newest = ref.id
 
     def next_change(self) -> asyncio.Future[None]:
         """Take this before reading, and `wait_for` it afterwards, so that no change is missed."""
@@ -59,6 +71,8 @@ class Watcher:
 
     def hear(self, hints: int) -> None:
         """From another runtime, which does not say what has changed."""
+        if hints & ENDINGS:
+            self._newest, self.endings_heard = None, self.endings_heard + 1
         if hints & ENDINGS and self._waiting:
             self._next_full_check = 0.0
             self._wake.set()
@@ -66,6 +80,8 @@ class Watcher:
             self._changed()
 
     def learn(self, news: News) -> None:
+        if news.ended:
+            self._newest, self.endings_heard = None, self.endings_heard + 1
         if self._roots:
             refs = [self._roots[id] for id in news.ended if id in self._roots]
             self._check((ref, wants_result) for ref in refs for wants_result in (True, False))

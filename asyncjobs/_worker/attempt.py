@@ -133,6 +133,7 @@ class Attempt:
                 self._scopes = None
                 if self._interruption is not None:
                     self._interruption.end()
+        raise AssertionError("no exception reaches the scopes")
 
     def _report_of(self, error: BaseException) -> Report:
         if self._timer is not None:
@@ -186,7 +187,11 @@ class Attempt:
     async def _fetch_arguments(self) -> dict[str, Any]:
         node, signature = self.node, self.job.signature
         # An earlier attempt at the same job that lost its claim must end first.
-        if earlier := [a.task for a in self.worker.lost if a.task and a.node.id == node.id and a.node.claim < node.claim]:
+        if earlier := [
+            a.task
+            for a in self.worker.lost
+            if a.task and a.node.id == node.id and a.node.claim < node.claim
+        ]:
             await asyncio.wait(earlier)
         read = partial(self.worker.host.read, patient=True)
         stored = node.args or await read(lambda tx: read_large(tx, "args", node.id))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import math
 import secrets
+import time
 from collections.abc import Callable, Mapping, Sequence
 from logging import DEBUG, INFO, WARNING
 from typing import TYPE_CHECKING
@@ -13,7 +14,7 @@ import anyio
 from anyio.abc import TaskGroup
 
 from .._base import log
-from .._operations.claim import PROCESSES, SUSPECTS, Abilities, Demand, Verdict
+from .._operations.claim import PROCESSES, SUSPECTS, Abilities, Demand, Taker, Verdict
 from .._operations.shift import Order, Shift
 from .._plans.job import needs_process
 from .._rules.attempts import Report
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from .processes import Processes
 
 _STALL_CHECK = 0.025
+_TURN = 32
 _NOTHING = Demand(0, {})
 
 
@@ -82,7 +84,7 @@ class Worker:
         self.slots.adapt()
         reports, self.reports = self.reports[: 4 * MOST_CLAIMS], self.reports[4 * MOST_CLAIMS :]
         demand = self.demand() if may_claim else _NOTHING
-        order = Order(self.id, self.abilities, reports, demand, self._wants_review)
+        order = Order(Taker(self.id, self.abilities, demand), reports, self._wants_review)
         self._wants_shift = self._wants_review = False
         return order
 
@@ -108,7 +110,7 @@ class Worker:
             self._watch_backlog()
         # Only now, so that a chain's group lasts from one step to the next.
         self._close_quiet_groups()
-        self._wants_shift |= 0 < order.demand.total == len(jobs) and self.demand().total > 0
+        self._wants_shift |= 0 < order.taker.demand.total == len(jobs) and self.demand().total > 0
         self._wake_in(shift.wake_in)
 
     # What the runtime's other loops call.
@@ -189,6 +191,10 @@ class Worker:
             self.failed += 1
             if report.after is None and self.slots.waiting:
                 self._spare_siblings(attempt)
+        if not self.completed % _TURN and self.slots.waiting:
+            # The store's thread needs the GIL between statements, and would wait 5 ms for it each
+            # time. Letting it go first has the database work while the next jobs run.
+            time.sleep(1e-6)
         if not self._is_tidy_planned:
             self._is_tidy_planned = True
             self.host.loop.call_soon(self._tidy)

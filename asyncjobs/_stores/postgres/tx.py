@@ -72,6 +72,7 @@ def _translate(sql: str) -> str:
     sql = sql.replace(
         "TRIPLES($1)", f"(SELECT {triple} FROM jsonb_array_elements($1::text::jsonb) t)"
     )
+    sql = sql.replace("IN LOCK ORDER", "ORDER BY parent IS NOT NULL, id")
     return re.sub(r"\bIN (\$\d+)", r"= ANY(\1)", sql)
 
 

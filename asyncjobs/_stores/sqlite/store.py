@@ -60,8 +60,8 @@ class SqliteStore(Store):
                     self._doorbell = Doorbell(self._folder, on_hints)
 
     async def close(self) -> None:
-        if self._checkpoints is not None:
-            await call(self._writer, lambda _: self._checkpoints and self._checkpoints.close())
+        if (checkpoints := self._checkpoints) is not None:
+            await call(self._writer, lambda _: checkpoints.close())
         while self._threads:
             await self._threads.pop().close()
         if self._doorbell is not None:

@@ -96,7 +96,7 @@ def _bind(params: Sequence[Any]) -> list[Any]:
 
 @lru_cache(maxsize=1024)
 def _translate(sql: str) -> str:
-    sql = re.sub(r" FOR UPDATE( OF \w+)?( SKIP LOCKED)?", "", sql)
+    sql = re.sub(r"( IN LOCK ORDER)? FOR UPDATE( OF \w+)?( SKIP LOCKED)?", "", sql)
     sql = re.sub(r"\bIN (\$\d+)", r"IN (SELECT value FROM json_each(\1))", sql)
     triple = ", ".join(f"json_extract(value, '$[{i}]') AS {name}" for i, name in enumerate("abc"))
     sql = re.sub(r"TRIPLES\((\$\d+)\)", rf"(SELECT {triple} FROM json_each(\1))", sql)
