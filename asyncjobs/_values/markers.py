@@ -11,6 +11,8 @@ Scope = Literal["job", "runtime"]
 
 
 class _Previous:
+    """As a whole argument, the result of the step before, in the nearest chain or flow."""
+
     def __repr__(self) -> str:
         return "PREVIOUS"
 
@@ -19,7 +21,6 @@ class _Previous:
 
 
 PREVIOUS: Any = _Previous()
-"""As a whole argument, the result of the step before, in the nearest chain or flow with one."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint bench torture soak
+
+demo: .venv/.demo
+	$(BIN)/python examples/process_files.py $(FOLDER)
+
+test: .venv/.test
+	$(BIN)/pytest -n 3 $(ARGS)
+
+lint: .venv/.test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: .venv/.bench
+	$(BIN)/python -m benchmarks $(ARGS)
+
+torture: .venv/.test
+	$(BIN)/python -m tests.torture $(ARGS)
+
+soak: .venv/.test
+	$(BIN)/python -m tests.torture.soak $(ARGS)
+
+.venv/.demo: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet "pip>=25.1"
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+# Each dependency group of pyproject.toml, with all extras.
+.venv/.test .venv/.bench: .venv/.%: .venv/.demo
+	$(BIN)/python -m pip install --quiet --editable ".[postgres,web,otel]" --group $*
+	touch $@

@@ -1,0 +1,82 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from asyncjobs import Runtime
+
+from .support.ledger import Ledger
+from .support.postgres import HOW_TO_INSTALL, Postgres, find_binaries
+from .support.workers import Workers
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+def skip_unless_in_ci(reason):
+    """CI installs everything that the tests need, so there a missing program is a failure."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(params=["asyncio", "uvloop"])
+def anyio_backend(request):
+    return "asyncio", {"use_uvloop": request.param == "uvloop"}
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """A server that many tests share. One that stops or cuts it starts its own."""
+    if find_binaries() is None:
+        skip_unless_in_ci(HOW_TO_INSTALL)
+    with Postgres() as server:
+        yield server
+
+
+def _new_db(store, request):
+    if store == "postgres":
+        return request.getfixturevalue("postgres").new_schema()
+    return ":memory:" if store == "memory" else str(request.getfixturevalue("tmp_path") / "jobs.db")
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def db(request):
+    """An empty store that outlasts a runtime, and that processes can share."""
+    return _new_db(request.param, request)
+
+
+@pytest.fixture(params=["memory", "sqlite", "postgres"])
+def any_db(request):
+    return _new_db(request.param, request)
+
+
+@pytest.fixture
+async def runtime(db):
+    """A started runtime that does not wait for the jobs that a test leaves running."""
+    async with Runtime(db, shutdown_timeout=0) as runtime:
+        yield runtime
+
+
+@pytest.fixture
+async def client(db):
+    """A started runtime that only dispatches and observes."""
+    async with Runtime(db, work=False) as runtime:
+        yield runtime
+
+
+@pytest.fixture
+def workers(request):
+    """Worker processes that know the jobs of the test's module."""
+    workers = Workers(request.module.__name__)
+    yield workers
+    workers.close()
+
+
+@pytest.fixture
+def ledger(tmp_path):
+    return Ledger(tmp_path / "ledger")

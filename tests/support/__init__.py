@@ -1,0 +1,1 @@
+"""What tests share: a PostgreSQL server, worker processes, and ways to wait for an event."""

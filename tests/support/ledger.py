@@ -1,0 +1,30 @@
+"""A record of what jobs did that any process can add to, and that no crash loses."""
+
+import os
+from pathlib import Path
+
+from .waiting import until
+
+
+def record(ledger, line):
+    """Call in a job, which gets the ledger's `path` as an argument."""
+    with open(ledger, "a") as file:
+        file.write(f"{line}\n")
+
+
+def record_pid(ledger, line):
+    record(ledger, f"{line} {os.getpid()}")
+
+
+class Ledger:
+    def __init__(self, path):
+        self.path = str(path)
+        Path(path).touch()
+
+    def lines(self, start=""):
+        return [line for line in Path(self.path).read_text().splitlines() if line.startswith(start)]
+
+    async def has(self, start, count=1):
+        """Wait for so many lines that start so, and return them."""
+        await until(lambda: len(self.lines(start)) >= count)
+        return self.lines(start)

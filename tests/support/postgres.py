@@ -1,0 +1,97 @@
+"""A throwaway PostgreSQL server on loopback, from the installed binaries."""
+
+import os
+import secrets
+import shutil
+import socket
+import subprocess
+import tempfile
+from pathlib import Path
+
+HOW_TO_INSTALL = (
+    "PostgreSQL's binaries were not found (pg_config --bindir): "
+    "`apt-get install postgresql libpq-dev`, or `brew install postgresql`"
+)
+
+
+def find_binaries():
+    if shutil.which("pg_config") is None:
+        return None
+    folder = Path(subprocess.check_output(["pg_config", "--bindir"], text=True).strip())
+    return folder if (folder / "initdb").exists() else None
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def unprivileged_user():
+    """Who to run a server as: PostgreSQL and PgBouncer refuse to run as root."""
+    return "nobody" if os.geteuid() == 0 else None
+
+
+class Postgres:
+    """Use as a context manager. `fsync=False` is for tests that do not crash the machine."""
+
+    def __init__(self, *, fsync=False):
+        self._binaries = find_binaries()
+        self._settings = f"-c fsync={'on' if fsync else 'off'} -c max_connections=200"
+        self.port = free_port()
+        self.url = f"postgresql://postgres@127.0.0.1:{self.port}/postgres"
+
+    def __enter__(self):
+        self.folder = Path(tempfile.mkdtemp(prefix="asyncjobs-postgres-"))
+        if user := unprivileged_user():
+            shutil.chown(self.folder, user)
+        self._run("initdb", "-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8", "-N")
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        try:
+            if (self.folder / "data" / "postmaster.pid").exists():
+                self.stop("immediate")
+        finally:
+            shutil.rmtree(self.folder)
+
+    def start(self):
+        options = f"-h 127.0.0.1 -p {self.port} -k '' {self._settings}"
+        self._run("pg_ctl", "start", "-w", "-D", "data", "-l", "log", "-o", options)
+
+    def stop(self, mode="fast"):
+        self._run("pg_ctl", "stop", "-w", "-D", "data", "-m", mode)
+
+    def restart(self, mode="fast"):
+        self.stop(mode)
+        self.start()
+
+    def sql(self, statement, url=None):
+        """Run SQL through psql, and return what it prints."""
+        return self._run("psql", "-XqAt", "-v", "ON_ERROR_STOP=1", "-c", statement, url or self.url)
+
+    def new_database(self):
+        """The URL of an empty database."""
+        name = f"test_{secrets.token_hex(6)}"
+        self.sql(f"CREATE DATABASE {name}")
+        return f"{self.url.rpartition('/')[0]}/{name}"
+
+    def new_schema(self):
+        """The URL of an empty schema, which is much quicker to make than a database."""
+        name = f"test_{secrets.token_hex(6)}"
+        self.sql(f"CREATE SCHEMA {name}")
+        return f"{self.url}?options=-csearch_path%3D{name}"
+
+    def _run(self, program, *arguments):
+        done = subprocess.run(
+            [self._binaries / program, *arguments],
+            cwd=self.folder,
+            user=unprivileged_user(),
+            env={"LC_ALL": "C", "PATH": os.defpath},
+            capture_output=True,
+            text=True,
+        )
+        if done.returncode:
+            raise RuntimeError(f"{program} failed: {done.stdout}{done.stderr}")
+        return done.stdout.strip()
