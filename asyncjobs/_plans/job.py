@@ -89,7 +89,7 @@ class Job(Generic[P, R]):
 
         return Codec(without(self.signature.return_annotation(), is_plan))
 
-    def check_key(self, key: Iterable[str], option: str) -> None:
+    def _check_key(self, key: Iterable[str], option: str) -> None:
         for name in key:
             if name not in self.signature.names:
                 raise InvalidPlan(
@@ -104,9 +104,9 @@ class Job(Generic[P, R]):
             raise TypeError(f"{self.name}: process=True needs a plain `def` at module level")
         if self.process and self.signature.injected:
             raise TypeError(f"{self.name}: Inject cannot cross into a child process; open it there")
-        self.check_key(() if isinstance(self.unique, bool) else self.unique, "unique")
-        self.check_key(self.limit.key if self.limit else (), "limit")
-        self.check_key(self.rate.key if self.rate else (), "rate")
+        self._check_key(() if isinstance(self.unique, bool) else self.unique, "unique")
+        self._check_key(self.limit.key if self.limit else (), "limit")
+        self._check_key(self.rate.key if self.rate else (), "rate")
 
     def _register(self) -> None:
         for name in (self.name, *self.aliases):
@@ -141,7 +141,7 @@ class Call(Plan[R]):
     def _check_options(self) -> None:
         job = self.job
         limit = self._options.get("limit", job.limit)
-        job.check_key(limit.key if limit else (), "limit")
+        job._check_key(limit.key if limit else (), "limit")
         keys = [*(limit.key if limit else ()), *(job.rate.key if job.rate else ())]
         keys += self._previous if job.unique is True else job.unique or ()
         for name in self._previous:
