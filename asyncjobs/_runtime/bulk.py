@@ -89,11 +89,11 @@ async def stalled_jobs(runtime: Runtime) -> list[tuple[str, Report]]:
     session = runtime._open_session()
     roll_call = partial(workers.roll_call, session.store, None)
     _, absent = await session.read(roll_call)
-    missed_since = time.monotonic()
-    looked_at = missed_since
-    while absent and await session.read(partial(selection.claims, absent)):
-        if looked_at - missed_since >= max(absent.values()):
-            return await session.read(partial(selection.claims, absent))
+    missed_since = looked_at = time.monotonic()
+    while absent:
+        held = await session.read(partial(selection.claims, absent))
+        if not held or looked_at - missed_since >= max(absent.values()):
+            return held
         await asyncio.sleep(BEAT / 2)
         looked_at = time.monotonic()
         _, still_absent = await session.read(roll_call)

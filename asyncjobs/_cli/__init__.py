@@ -1,0 +1,30 @@
+"""The command line. It is a client of the runtime, and has no SQL.
+
+`commands` declares every command and imports the module behind one only when it runs, which keeps
+`--help` quick.
+"""
+
+import sys
+from typing import NoReturn
+
+import typer
+
+from .commands import cli
+from .errors import EXPECTED, one_line
+
+
+def main() -> None:
+    try:
+        status = cli(sys.argv[1:] or ["--help"], prog_name="asyncjobs", standalone_mode=False)
+    except typer.TyperException as error:
+        context = getattr(error, "ctx", None)
+        command = "asyncjobs" if context is None else context.command_path
+        _fail(f"{error.format_message()} (see `{command} --help`)", error.exit_code)
+    except EXPECTED as error:
+        _fail(error, 1)
+    sys.exit(status)
+
+
+def _fail(problem: object, status: int) -> NoReturn:
+    print(f"error: {one_line(problem)}", file=sys.stderr)
+    sys.exit(status)

@@ -1,0 +1,285 @@
+"""Every command, with its help."""
+
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
+
+import typer
+from typer import Argument, Option
+
+from .parameters import (
+    App,
+    Db,
+    Id,
+    JobFilter,
+    Json,
+    Limit,
+    Queue,
+    Yes,
+    comma_separated,
+    count_option,
+    duration_option,
+)
+
+
+def _examples(*lines: str) -> str:
+    # \b keeps the paragraph from being wrapped.
+    return "\n".join(["\b", "For example:", *(f"  {line}" for line in lines)])
+
+
+cli = typer.Typer(
+    help="Durable jobs for asyncio. `asyncjobs COMMAND --help` says more about each command.",
+    epilog=_examples(
+        "export ASYNCJOBS_DB=jobs.db",
+        "asyncjobs new greet",
+        "asyncjobs dispatch greet.py greet name=Ada",
+        "asyncjobs work greet.py",
+    ),
+    add_completion=False,
+    rich_markup_mode=None,  # rich's help takes longer to import than all the rest
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 100},
+)
+
+
+def command(*examples: str) -> Callable[[Callable[..., None]], Any]:
+    def register(function: Callable[..., None]) -> Any:
+        name = function.__name__.rstrip("_")
+        epilog = _examples(*(f"asyncjobs {name} {each}".rstrip() for each in examples))
+        summary = inspect.cleandoc(function.__doc__ or "").partition("\n")[0]
+        return cli.command(name, epilog=epilog, short_help=summary)(function)
+
+    return register
+
+
+@command("send_report", "jobs/resize_image")
+def new(name: Annotated[str, Argument(metavar="NAME", help="The job's name, or a path.")]) -> None:
+    """Write a file with a job and a runtime, and its test."""
+    from .scaffold import scaffold
+
+    scaffold(name)
+
+
+@command("--db jobs.db", "--db postgresql://app@localhost/shop")
+def setup(db: Db = None) -> None:
+    """Create the database's tables, or migrate them."""
+    from .steering import setup
+
+    setup(db)
+
+
+@command("greet.py greet name=Ada", "app:runtime resize 'sizes=[64,128]' --delay 5m")
+def dispatch(
+    app: App,
+    job: Annotated[str, Argument(metavar="JOB", help="A job's full name, or the end of it.")],
+    arguments: Annotated[
+        list[str] | None,
+        Argument(metavar="[NAME=VALUE]...", help="Read as the parameter's annotation says."),
+    ] = None,
+    delay: Annotated[float | None, duration_option("Start no sooner than this")] = None,
+    wait: Annotated[
+        bool, Option("--wait", help="Wait until a worker has run it, and print its result.")
+    ] = False,
+) -> None:
+    """Dispatch one job, and print its id."""
+    from .dispatching import dispatch
+
+    dispatch(app, job, arguments or [], delay, wait)
+
+
+@command("app:runtime", "greet.py --reload", "app:runtime --queue mail,default --processes 4")
+def work(
+    app: App,
+    queue: Annotated[
+        list[str] | None, Option(metavar="A,B", help="Only these queues, in priority order.")
+    ] = None,
+    concurrency: Annotated[int | None, count_option("Jobs at once, in each process.")] = None,
+    processes: Annotated[
+        int | None, count_option("Worker processes. One that dies is replaced.")
+    ] = None,
+    stop_when_empty: Annotated[
+        bool, Option("--stop-when-empty", help="Stop when nothing is due, running or to retry.")
+    ] = False,
+    max_jobs: Annotated[int | None, count_option("Stop each process after so many jobs.")] = None,
+    max_time: Annotated[float | None, duration_option("Stop after this long")] = None,
+    reload: Annotated[bool, Option("--reload", help="Restart when a Python file changes.")] = False,
+    log_format: Annotated[
+        Literal["auto", "text", "json"], Option(help="auto is text on a terminal, else JSON.")
+    ] = "auto",
+    log_level: Annotated[
+        Literal["debug", "info", "warning", "error"], Option(help="debug adds each job's start.")
+    ] = "info",
+) -> None:
+    """Run a worker.
+
+    Ctrl-C or SIGTERM lets running jobs finish. A second one puts them back and stops at once.
+    """
+    from .logs import LogStyle
+    from .working import Orders, deadline_after, work
+
+    queues, style = comma_separated(queue), LogStyle(log_format, log_level)
+    deadline = deadline_after(max_time)
+    orders = Orders(app, queues, concurrency, stop_when_empty, max_jobs, deadline, style)
+    if processes or reload:
+        from .supervisor import Supervisor
+
+        Supervisor(orders, processes or 1, reload).run()
+    else:
+        work(orders)
+
+
+@command("--db jobs.db", "--watch")
+def status(
+    watch: Annotated[bool, Option("--watch", help="Refresh every second, until Ctrl-C.")] = False,
+    json: Json = False,
+    db: Db = None,
+) -> None:
+    """Show queues, workers and the longest-running jobs."""
+    from .status import status
+
+    status(db, watch, json)
+
+
+@command("--db jobs.db", "--status pending,running --queue mail --json")
+def list_(
+    status: Annotated[
+        list[str] | None, Option(metavar="A,B", help="Only plans with one of these statuses.")
+    ] = None,
+    name: Annotated[
+        str | None, Option("--name", metavar="NAME", help="Only plans with this full name.")
+    ] = None,
+    queue: Annotated[
+        str | None, Option("--queue", metavar="QUEUE", help="Only plans in this queue.")
+    ] = None,
+    tag: Annotated[
+        str | None, Option("--tag", metavar="TAG", help="Only plans with this tag.")
+    ] = None,
+    limit: Limit = 20,
+    json: Json = False,
+    db: Db = None,
+) -> None:
+    """List dispatched plans, newest first."""
+    from .listings import list_plans
+
+    list_plans(db, comma_separated(status), name, queue, tag, limit, json)
+
+
+@command("--db jobs.db", "send_report --json")
+def failed(job: JobFilter = None, limit: Limit = 20, json: Json = False, db: Db = None) -> None:
+    """List the plans in which a job failed, newest first."""
+    from .listings import list_failures
+
+    list_failures(db, job, limit, json)
+
+
+@command("2a-09f1c3d5e7b24680 --db jobs.db")
+def show(
+    id: Id,
+    start: Annotated[
+        int, Option(metavar="N", min=0, max=2**53, help="Pass over so many of its members.")
+    ] = 0,
+    limit: Limit = 20,
+    json: Json = False,
+    db: Db = None,
+) -> None:
+    """Show one plan as a tree, with history and tracebacks."""
+    from .show import show
+
+    show(db, id, start, limit, json)
+
+
+@command("2a-09f1c3d5e7b24680 --db jobs.db")
+def cancel(
+    id: Id,
+    interrupt: Annotated[bool, Option(help="Interrupt running jobs, or let them finish.")] = True,
+    db: Db = None,
+) -> None:
+    """Cancel a plan. Its finally_ callbacks still run."""
+    from .steering import cancel
+
+    cancel(db, id, interrupt)
+
+
+@command("2a-09f1c3d5e7b24680 --db jobs.db")
+def stop(id: Id, db: Db = None) -> None:
+    """Hold a plan: running jobs finish, and nothing starts."""
+    from .steering import stop
+
+    stop(db, id)
+
+
+@command("2a-09f1c3d5e7b24680 --db jobs.db")
+def restart(id: Id, db: Db = None) -> None:
+    """Run again what did not complete in a plan, or lift a stop."""
+    from .steering import restart
+
+    restart(db, id)
+
+
+@command("2a-09f1c3d5e7b24680 --db jobs.db")
+def delete(
+    id: Id,
+    force: Annotated[
+        bool, Option("--force", help="Even if it is unfinished. Its callbacks do not run.")
+    ] = False,
+    db: Db = None,
+) -> None:
+    """Delete a plan that has ended."""
+    from .steering import delete
+
+    delete(db, id, force)
+
+
+@command("--db jobs.db", "send_report --yes")
+def reset(job: JobFilter = None, yes: Yes = False, db: Db = None) -> None:
+    """Restart failed work, and free the jobs of dead workers.
+
+    It says how much that is, and asks. It never takes a job from a live worker.
+    """
+    from .sweeping import reset
+
+    reset(db, job, yes)
+
+
+@command("--older-than 7d --db jobs.db", "send_report --pending")
+def purge(
+    job: JobFilter = None,
+    older_than: Annotated[float | None, duration_option("Only work at least this old")] = None,
+    pending: Annotated[bool, Option("--pending", help="Cancel waiting work instead.")] = False,
+    yes: Yes = False,
+    db: Db = None,
+) -> None:
+    """Delete failed work, or cancel waiting work.
+
+    It says how much that is, and asks.
+    """
+    from .sweeping import purge
+
+    purge(db, job, older_than, pending, yes)
+
+
+@command("mail --db jobs.db")
+def pause(queue: Queue, db: Db = None) -> None:
+    """Keep all workers from starting a queue's jobs."""
+    from .steering import pause
+
+    pause(db, queue)
+
+
+@command("mail --db jobs.db")
+def resume(queue: Queue, db: Db = None) -> None:
+    """Let workers start a paused queue's jobs again."""
+    from .steering import resume
+
+    resume(db, queue)
+
+
+@command("--db jobs.db", "--port 9000")
+def dashboard(
+    port: Annotated[int, Option(metavar="N", min=0, max=65535, help="0 takes a free one.")] = 8765,
+    db: Db = None,
+) -> None:
+    """Serve the dashboard on this machine, behind a token."""
+    from .dashboard import dashboard
+
+    dashboard(db, port)

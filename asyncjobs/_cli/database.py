@@ -1,0 +1,40 @@
+"""The runtime behind the commands that need no application code."""
+
+import asyncio
+import os
+import shlex
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from typing import TypeVar
+
+from .._runtime.runtime import Runtime
+from .._stores.location import MEMORY
+from .errors import CommandError
+from .parameters import DB_VARIABLE
+
+T = TypeVar("T")
+
+
+def with_client(
+    db: str | None, action: Callable[[Runtime], Awaitable[T]], *, create: bool = False
+) -> T:
+    """Call `action` with a started runtime that runs no jobs."""
+    if db is None or not db.strip():
+        raise CommandError(f"name the database, as in `--db jobs.db`, or set {DB_VARIABLE}")
+    runtime = Runtime(db, work=False)
+    if runtime._name == MEMORY:
+        raise CommandError(f"no other process can reach {MEMORY}: name a file or a PostgreSQL URL")
+    runtime._settings = replace(runtime._settings, create=create)
+
+    async def act() -> T:
+        async with runtime:
+            return await action(runtime)
+
+    return asyncio.run(act())
+
+
+def db_option(runtime: Runtime) -> str:
+    """What a command that is suggested to the user needs in order to reach the same database."""
+    if os.environ.get(DB_VARIABLE) == os.fspath(runtime._settings.db):
+        return ""
+    return " --db URL" if "://" in runtime._name else f" --db {shlex.quote(runtime._name)}"

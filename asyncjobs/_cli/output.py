@@ -1,0 +1,113 @@
+"""Printing. Whatever may hold users' text becomes a `Text` through `text`, so it is never markup,
+and a terminal never acts on it."""
+
+import json
+import shutil
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+import msgspec
+from rich.console import Console, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from .._base.masking import masked
+from .._base.snapshot import Snapshot
+from .._base.text import printable
+from .._runtime.display import STATUS_STYLES
+from .durations import readable
+
+_UNBOUNDED = 100_000  # a pipe gets whole lines, for grep and cut
+_LONGEST_VALUE = 40
+
+
+def console() -> Console:
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else _UNBOUNDED
+    return Console(markup=False, emoji=False, highlight=False, width=width)
+
+
+def text(value: object, style: str = "") -> Text:
+    return Text(printable(str(value)), style)
+
+
+def say(message: str, style: str = "") -> None:
+    console().print(text(message, style), soft_wrap=True)
+
+
+def draw(*parts: RenderableType) -> None:
+    """Print without the spaces that pad a table's last column."""
+    out = console()
+    with out.capture() as captured:
+        for part in parts:
+            out.print(part)
+    print("\n".join(line.rstrip() for line in captured.get().split("\n")), end="", flush=True)
+
+
+def print_json(value: object, *, one_line: bool = False) -> None:
+    # The standard encoder, as it writes every control and non-ASCII character as an escape.
+    indent = 2 if sys.stdout.isatty() and not one_line else None
+    print(json.dumps(msgspec.to_builtins(value), indent=indent), flush=True)
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
+    """Numbers go to the right. On a narrow terminal, only columns whose heading ends in * fold."""
+    rows = list(rows)
+    made = Table(box=None, pad_edge=False, header_style="dim")
+    for index, heading in enumerate(headings):
+        is_number = bool(rows) and isinstance(rows[0][index], int)
+        made.add_column(
+            heading.rstrip("*"),
+            justify="right" if is_number else "left",
+            no_wrap=not heading.endswith("*"),
+            overflow="fold",
+        )
+    for row in rows:
+        made.add_row(*map(_cell, row))
+    return made
+
+
+def _cell(value: object) -> Text:
+    if isinstance(value, Text):
+        return value
+    return text(f"{value:,}" if isinstance(value, int) else value)
+
+
+def status_text(status: str) -> Text:
+    return text(status, STATUS_STYLES.get(status, ""))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def relative(moment: datetime | None, now: datetime | None = None) -> str:
+    if moment is None:
+        return ""
+    ahead = (moment - (now or datetime.now(UTC))).total_seconds()
+    if abs(ahead) < 1:
+        return "just now"
+    span = readable(int(abs(ahead))).split()[0]
+    return f"in {span}" if ahead > 0 else f"{span} ago"
+
+
+def local_time(moment: datetime | None) -> str:
+    return "" if moment is None else f"{moment.astimezone():%Y-%m-%d %H:%M:%S}"
+
+
+def shortened(value: str, most: int) -> str:
+    return value if len(value) <= most else f"{value[: most - 3]}..."
+
+
+def arguments(args: Mapping[str, Any] | None, most: int = _LONGEST_VALUE) -> str:
+    """Secrets masked, and each value as JSON of at most so many characters."""
+    return " ".join(
+        f"{name}={shortened(json.dumps(value, ensure_ascii=False), most)}"
+        for name, value in masked(args).items()
+    )
+
+
+def plain(snapshot: Snapshot) -> dict[str, Any]:
+    """`to_dict`, with secrets masked."""
+    return snapshot.to_dict() | {"args": snapshot.args and masked(snapshot.args)}

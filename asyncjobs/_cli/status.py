@@ -1,0 +1,107 @@
+"""`status`."""
+
+import asyncio
+import sys
+from collections.abc import Iterator
+from datetime import datetime
+
+from rich.console import Group, RenderableType
+from rich.live import Live
+from rich.table import Table
+from rich.text import Text
+
+from .._base.stats import Stats
+from .._runtime.runtime import Runtime
+from .database import with_client
+from .durations import readable
+from .output import console, counted, draw, print_json, relative, table, text
+
+_INTERVAL = 1.0
+
+
+def status(db: str | None, watch: bool, as_json: bool) -> None:
+    async def print_it(runtime: Runtime) -> None:
+        while True:
+            stats = await runtime.stats()
+            if as_json:
+                print_json(stats.to_dict(), one_line=watch)
+            else:
+                draw(*_picture(stats), *[""] * watch)
+            if not watch:
+                return
+            await asyncio.sleep(_INTERVAL)
+
+    async def redraw_it(runtime: Runtime) -> None:
+        with Live(console=console(), auto_refresh=False) as live:
+            while True:
+                live.update(Group(*_picture(await runtime.stats())), refresh=True)
+                await asyncio.sleep(_INTERVAL)
+
+    with_client(db, redraw_it if watch and not as_json and sys.stdout.isatty() else print_it)
+
+
+def _picture(stats: Stats) -> Iterator[RenderableType]:
+    completed = sum(minute.completed for minute in stats.activity)
+    failed = sum(minute.failed for minute in stats.activity)
+    if not stats.workers:
+        yield text("No worker is running. Start one: asyncjobs work APP", "yellow")
+    yield text(
+        f"In the last hour, {counted(completed, 'attempt')} completed and {failed:,} failed."
+    )
+    if stats.failed:
+        yield text(f"{counted(stats.failed, 'failed plan')}: see `asyncjobs failed`.", "red")
+    if not stats.queues:
+        yield text("No job is waiting or running.")
+    for title, rows in _sections(stats):
+        if rows.row_count:
+            yield from ("", text(title, "bold"), rows)
+
+
+def _sections(stats: Stats) -> Iterator[tuple[str, Table]]:
+    def age(moment: datetime) -> str:
+        return readable((stats.now - moment).total_seconds())
+
+    queues = [
+        (
+            Text.assemble(text(name), (" (paused)" if q.paused else "", "yellow")),
+            q.ready,
+            q.delayed,
+            q.blocked,
+            q.running,
+            readable(q.oldest_wait) if q.ready else "",
+        )
+        for name, q in stats.queues.items()
+    ]
+    headings = ["QUEUE*", "READY", "DELAYED", "BLOCKED", "RUNNING", "OLDEST WAIT"]
+    yield "Queues", table(headings, queues)
+
+    workers = [
+        (
+            w.host,
+            str(w.pid),
+            ", ".join(w.queues or ["all"]),
+            w.running,
+            w.concurrency,
+            age(w.started_at),
+        )
+        for w in stats.workers
+    ]
+    yield "Workers", table(["HOST*", "PID", "QUEUES*", "RUNNING", "OF", "UP FOR"], workers)
+
+    running = [(job.id, job.name, job.queue, age(job.started_at)) for job in stats.longest_running]
+    yield "Longest running", table(["ID", "JOB*", "QUEUE*", "FOR"], running)
+
+    unserved = [(each.name, each.queue, each.ready) for each in stats.unserved]
+    yield "Jobs that no live worker can run", table(["JOB*", "QUEUE*", "READY"], unserved)
+
+    schedules = [
+        (
+            s.name,
+            s.when,
+            relative(s.next_run, stats.now) if s.active else "no worker has it",
+            relative(s.last_run, stats.now),
+            s.skipped,
+        )
+        for s in stats.schedules
+    ]
+    yield "Schedules", table(["NAME*", "WHEN*", "NEXT RUN", "LAST RUN", "SKIPPED"], schedules)

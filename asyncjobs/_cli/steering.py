@@ -1,0 +1,89 @@
+"""The commands that change one thing: the schema, a plan or a queue."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from .._runtime.bulk import finish_sweeps
+from .._runtime.handle import Handle
+from .._runtime.runtime import Runtime
+from .database import with_client
+from .errors import CommandError
+from .output import say
+
+
+def setup(db: str | None) -> None:
+    async def report(runtime: Runtime) -> None:
+        say(f"{runtime._name} is ready.", "green")
+
+    with_client(db, report, create=True)
+
+
+def cancel(db: str | None, id: str, interrupt: bool) -> None:
+    async def act(handle: Handle[Any], title: str) -> str:
+        will_end_cancelled = await handle.cancel(interrupt)
+        status = (await handle.snapshot()).status
+        if status == "cancelled":
+            return f"Cancelled {title}."
+        if will_end_cancelled or (status == "cancelling" and not interrupt):
+            return f"Cancelling {title}."
+        raise CommandError(f"it is too late to cancel {title}: its outcome is set ({status})")
+
+    _steer(db, id, act)
+
+
+def stop(db: str | None, id: str) -> None:
+    async def act(handle: Handle[Any], title: str) -> str:
+        is_held = await handle.stop()
+        status = (await handle.snapshot()).status
+        if not is_held:
+            raise CommandError(f"it is too late to stop {title}: it is {status}")
+        return f"Stopped {title}." if status == "stopped" else f"Stopping {title}."
+
+    _steer(db, id, act)
+
+
+def restart(db: str | None, id: str) -> None:
+    async def act(handle: Handle[Any], title: str) -> str:
+        await handle.restart()
+        return f"Restarted {title}."
+
+    _steer(db, id, act)
+
+
+def delete(db: str | None, id: str, force: bool) -> None:
+    async def act(handle: Handle[Any], title: str) -> str:
+        await handle.delete(force)
+        return f"Deleted {title}."
+
+    _steer(db, id, act)
+
+
+def pause(db: str | None, queue: str) -> None:
+    async def act(runtime: Runtime) -> None:
+        is_in_use = queue in (await runtime.stats()).queues
+        await runtime.pause(queue)
+        note = "" if is_in_use else " No job is waiting in it at present."
+        say(f"Paused the queue {queue}.{note}")
+
+    with_client(db, act)
+
+
+def resume(db: str | None, queue: str) -> None:
+    async def act(runtime: Runtime) -> None:
+        paused = [name for name, each in (await runtime.stats()).queues.items() if each.paused]
+        await runtime.resume(queue)
+        if queue in paused:
+            say(f"Resumed the queue {queue}.")
+        else:
+            say(f"The queue {queue} was not paused. Paused: {', '.join(paused) or 'none'}.")
+
+    with_client(db, act)
+
+
+def _steer(db: str | None, id: str, act: Callable[[Handle[Any], str], Awaitable[str]]) -> None:
+    async def find_and_act(runtime: Runtime) -> None:
+        handle = await runtime.get(id)
+        say(await act(handle, f"{(await handle.snapshot()).name} ({handle.id})"))
+        await finish_sweeps(runtime)
+
+    with_client(db, find_and_act)
