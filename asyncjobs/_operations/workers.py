@@ -52,8 +52,13 @@ async def roll_call(store: Store, me: int | None, tx: Tx) -> tuple[bool, dict[in
     return me in listed, await store.absent(tx, others) if others else {}
 
 
-async def claims_of(worker: int, tx: Tx) -> list[Report]:
-    """Some of a dead worker's claims, as the reports that it could not make."""
+async def claims_of(store: Store, worker: int, tx: Tx) -> list[Report] | None:
+    """Some of a dead worker's claims, as the reports that it could not make.
+
+    None if it has come back to life, and so may be claiming more.
+    """
+    if not await store.absent(tx, [worker]):
+        return None
     rows = await tx.rows(
         "SELECT id, coalesce(root, id), claim FROM asyncjobs_nodes WHERE id IN"
         " (SELECT id FROM asyncjobs_nodes WHERE worker IS NOT NULL AND worker = $1 LIMIT $2)",

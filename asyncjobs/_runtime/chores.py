@@ -122,12 +122,11 @@ class Chores:
                 await self._session.write(partial(prune, ids, status, cutoff))
 
     async def _rescue_from(self, other: int) -> None:
-        rescued = 0
-        while reports := await self._store.read(partial(workers.claims_of, other)):
+        while reports := await self._store.read(partial(workers.claims_of, self._store, other)):
             roots = {report.root for report in reports}
-            rescued += await self._session.write(partial(workers.rescue, reports), roots)
-        # Last, so that a rescue that fails halfway is finished by the next pass.
-        await self._session.write(partial(workers.deregister, other))
-        self._store.forget(other)
-        if rescued:
-            log.event(WARNING, "jobs_rescued", worker=f"{other:x}", jobs=rescued)
+            if count := await self._session.write(partial(workers.rescue, reports), roots):
+                log.event(WARNING, "jobs_rescued", worker=f"{other:x}", jobs=count)
+        if reports is not None:
+            # Last, so that a rescue that fails halfway is finished by the next pass.
+            await self._session.write(partial(workers.deregister, other))
+            self._store.forget(other)

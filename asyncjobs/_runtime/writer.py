@@ -3,6 +3,7 @@ and a busy runtime pays one sync for hundreds."""
 
 import asyncio
 import math
+import time
 from collections import deque
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
@@ -16,10 +17,8 @@ from .._rules.attempts import Report
 from .._rules.node import Ref
 from .._stores.base import News, Operation, Store, T, Tx
 from .._worker.worker import Worker
+from .health import PATIENCE as PATIENCE
 from .health import Health
-
-PATIENCE = 60.0
-"""How long a caller's request waits for a database that is locked or out of reach."""
 
 _GROUP_WEIGHT = 2000
 _OPERATION_WEIGHT = 100
@@ -45,7 +44,7 @@ class Writer:
         self._in_flight: list[_Request] = []
         self._wake = asyncio.Event()
         self.wake = self._wake.set
-        self._is_closed = False
+        self._is_closed = self._is_cut_off = False
         self.worker: Worker | None = None
         self.is_busy = False
 
@@ -67,12 +66,12 @@ class Writer:
         fence: bool = False,
     ) -> asyncio.Future[T]:
         """`roots` are the trees that it changes. Cancelling the future withdraws it, if in time."""
-        request = self._enqueue(_OPERATION_WEIGHT, math.inf if patient else PATIENCE)
+        request = self._enqueue(_OPERATION_WEIGHT, math.inf if patient else self._health.deadline())
         request.operation, request.roots, request.fence = operation, roots, fence
         return request.answer
 
     def dispatch(self, items: Sequence[Dispatch]) -> asyncio.Future[list[tuple[Ref, bool]]]:
-        request = self._enqueue(items[0].plan.nodes * len(items), PATIENCE)
+        request = self._enqueue(items[0].plan.nodes * len(items), self._health.deadline())
         request.dispatches = items
         return request.answer
 
@@ -91,10 +90,10 @@ class Writer:
             self._fail(self._in_flight, unsure)
             self._fail(self._requests, InvalidState("the runtime closed before this was stored"))
 
-    def _enqueue(self, weight: float, patience: float) -> _Request:
+    def _enqueue(self, weight: float, deadline: float) -> _Request:
         if self._is_closed:
             raise InvalidState("the runtime has closed")
-        request = _Request(self._loop.create_future(), self._loop.time() + patience, weight)
+        request = _Request(self._loop.create_future(), deadline, weight)
         self._requests.append(request)
         self.wake()
         return request
@@ -107,7 +106,10 @@ class Writer:
             order = self.worker.order(anyway=bool(requests), may_claim=may_claim)
         retries = bool(self._doubtful) and self._loop.time() >= self._retry_at
         if not (requests or order or retries):
-            return False
+            if not self._is_cut_off:
+                return False
+            await self._write_group([], None)  # only so that `healthy` learns when it is over
+            return True
         self.is_busy = True
         try:
             if requests or order:
@@ -133,7 +135,7 @@ class Writer:
             outcome = await self._store.write(partial(_perform, requests, order), fence=fence)
         except StoreUnavailable as error:
             self._health.fails("writer", error)
-            now = self._loop.time()
+            self._is_cut_off, now = True, time.monotonic()
             self._fail([request for request in requests if request.deadline < now], error)
             self._requests.extendleft(reversed(requests))
             if order is not None and self.worker is not None:
@@ -143,6 +145,7 @@ class Writer:
             await self._isolate(requests, order, error)
         else:
             answers, shift, news = outcome
+            self._is_cut_off = False
             self._health.works("writer")
             if order is not None and shift is not None and self.worker is not None:
                 self._health.works("worker")
@@ -164,6 +167,9 @@ class Writer:
                 self._ask_for_review()
         elif order is None:
             self._fail(requests, error)
+            if not requests:
+                self._health.fails("writer", error)
+                await asyncio.sleep(0.1)
         elif self.worker is not None:
             self._health.fails("worker", error)
             reports, order.reports = order.reports, []

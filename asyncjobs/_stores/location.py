@@ -13,14 +13,17 @@ Durability: TypeAlias = Literal["full", "process"]
 
 MEMORY = ":memory:"
 
+# Taken for a path, one of these would become a file's name, or show its password in a message.
+_MEANT_FOR_A_SERVER = re.compile(
+    r"://|(^|[\s;?&])(host|dbname|password)\s*=|(^|//)[^/]*:.*@|postgres(ql)?:/", re.IGNORECASE
+)
+
 
 def make_store(db: str | os.PathLike[str], durability: Durability) -> Store:
     """A store that has done no I/O yet."""
     if not isinstance(db, str | os.PathLike) or not os.fspath(db).strip():
         raise TypeError('db is a file path, ":memory:" or a postgresql:// URL, such as "jobs.db"')
     location = os.fspath(db).strip()
-    if re.search(r"(^|\s)(host|dbname|password)\s*=", location):
-        raise StoreError("give PostgreSQL's address as a URL: postgresql://user:secret@host/name")
     if url := re.fullmatch(r"([a-zA-Z][\w.-]+)(?:\+\w+)?:/(/?)(.*)", location, re.DOTALL):
         scheme, rest = url[1].lower(), url[3]
         if not url[2]:
@@ -33,8 +36,10 @@ def make_store(db: str | os.PathLike[str], durability: Durability) -> Store:
                 '":memory:", or a sqlite:/// or postgresql:// URL'
             )
         if not rest.startswith("/") and rest != MEMORY:
-            raise StoreError(f"write sqlite:///{rest or 'jobs.db'}, with three slashes")
+            raise StoreError("write sqlite:///jobs.db, with three slashes, or just the path")
         location = unquote(rest.removeprefix("/").partition("?")[0])
+    elif _MEANT_FOR_A_SERVER.search(location):
+        raise StoreError("give PostgreSQL's address as a URL: postgresql://user:secret@host/name")
 
     from .sqlite.store import SqliteStore
 

@@ -13,7 +13,9 @@ BEAT = 0.25
 LEASE = 30.0
 """How long a worker can be silent before it is taken for frozen or unreachable."""
 
-_private_descriptors: set[int] = set()
+_LEAVING_PATIENCE = 2.0
+
+_private_descriptors: dict[int, os.stat_result] = {}
 
 
 class Presence:
@@ -43,8 +45,12 @@ class Presence:
         self._lingers = lingers
         self._leaving.set()
         if self._gone is not None and not lingers():
-            await asyncio.shield(asyncio.wrap_future(self._gone))
-            self._thread.join()
+            # A beat that is stuck on a dead network must not hold up a shutdown.
+            gone, _ = await asyncio.wait(
+                [asyncio.wrap_future(self._gone)], timeout=_LEAVING_PATIENCE
+            )
+            if gone:
+                self._thread.join()
 
     def _beat(self) -> None:
         """Show life once, first putting back whatever has been lost."""
@@ -58,7 +64,8 @@ class Presence:
             arrived.set_result(None)
             while not self._leaving.wait(BEAT):
                 self._try_beat()
-                pulse()
+                with contextlib.suppress(Exception):  # a broken log must not end the beats
+                    pulse()
             while self._lingers():
                 self._try_beat()
                 time.sleep(BEAT)
@@ -80,15 +87,24 @@ class Presence:
 
 def keep_from_children(descriptor: int) -> Callable[[], None]:
     """A forked child would keep a lock alive after its parent's death. Returns the undoing."""
-    _private_descriptors.add(descriptor)
-    return lambda: _private_descriptors.discard(descriptor)
+    _private_descriptors[descriptor] = file = os.fstat(descriptor)
+
+    def undo() -> None:
+        if _private_descriptors.get(descriptor) is file:
+            _private_descriptors.pop(descriptor, None)
+
+    return undo
 
 
 def _drop_private_descriptors() -> None:
-    # Replaced rather than closed, as objects in the child still own the numbers.
     with open(os.devnull) as nothing:
         while _private_descriptors:
-            os.dup2(nothing.fileno(), _private_descriptors.pop(), inheritable=False)
+            descriptor, file = _private_descriptors.popitem()
+            with contextlib.suppress(OSError):
+                # A connection that was cut has closed itself, and its number may be another's now.
+                if os.path.samestat(os.fstat(descriptor), file):
+                    # Replaced rather than closed, as objects in the child still own the numbers.
+                    os.dup2(nothing.fileno(), descriptor, inheritable=False)
 
 
 os.register_at_fork(after_in_child=_drop_private_descriptors)

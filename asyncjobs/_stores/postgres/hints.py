@@ -7,7 +7,8 @@ from collections.abc import Callable
 from typing import Any
 
 from ..base import EVERYTHING
-from .address import Address, Link
+from .address import Address
+from .link import Link
 
 CHANNEL = "asyncjobs"
 
@@ -21,7 +22,8 @@ class Hints:
         self._address, self._on_hints = address, on_hints
         self._link = Link(address)
         self._sender = secrets.token_hex(4)
-        self._unsent = 0
+        self._unsent = self._sending = 0
+        self._is_cut_off = False
         self._wake = asyncio.Event()
 
     def send(self, hints: int) -> None:
@@ -35,20 +37,24 @@ class Hints:
                     await self._serve()
                 except Exception:  # polling goes on meanwhile, and reports an outage
                     self._link.drop()
+                    self._is_cut_off = True
+                    self.send(self._sending)
                     await asyncio.sleep(0.25)
         finally:
+            if self._sending:  # a polite goodbye would wait for the answer
+                self._link.drop()
             await self._link.close()
 
     async def flush(self) -> None:
         """Send what is left, so that a program that dispatches and exits still wakes a worker."""
-        if self._unsent:
-            with contextlib.suppress(Exception):
-                async with asyncio.timeout(1):
-                    while self._unsent:
-                        await asyncio.sleep(0.001)
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(1):
+                while (self._unsent or self._sending) and not self._is_cut_off:
+                    await asyncio.sleep(0.001)
 
     async def _serve(self) -> None:
         connection = await self._link.get()
+        self._is_cut_off = False
         connection.add_termination_listener(lambda _: self._wake.set())
         if not self._address.is_pooled:
             await connection.add_listener(CHANNEL, self._receive)
@@ -58,10 +64,12 @@ class Hints:
                 async with asyncio.timeout(_IDLE_CHECK):
                     await self._wake.wait()
             self._wake.clear()
-            hints, self._unsent = self._unsent, 0
+            self._sending, self._unsent = self._unsent, 0
+            notify = f"NOTIFY {CHANNEL}, '{self._sending} {self._sender}'"
             await connection.execute(
-                f"NOTIFY {CHANNEL}, '{hints} {self._sender}'" if hints else "SELECT 1"
+                notify if self._sending else "SELECT 1", timeout=self._address.timeout
             )
+            self._sending = 0
 
     def _receive(self, _connection: Any, _pid: int, _channel: str, payload: Any) -> None:
         hints, _, sender = str(payload).partition(" ")

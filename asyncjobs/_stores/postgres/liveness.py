@@ -2,12 +2,13 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 
 from ..._base.time import micros
 from .. import presence
 from ..base import Tx
-from .address import Address, Link
+from .address import Address
+from .link import Link
 from .tx import NOW
 
 _RECONNECT_GRACE = 1.0
@@ -19,7 +20,6 @@ class SessionLock(presence.Presence):
         self._address, self._worker = address, worker
         self._link = Link(address)
         self._runner = asyncio.Runner(loop_factory=asyncio.SelectorEventLoop)
-        self._release_from_children: Callable[[], None] = lambda: None
         self._next_write = 0.0
         # Behind a pooler the lock would belong to a session that is not ours.
         self.holds_lock = not address.is_pooled
@@ -30,21 +30,17 @@ class SessionLock(presence.Presence):
 
     async def _beat_once(self) -> None:
         try:
-            async with asyncio.timeout(10):
+            async with asyncio.timeout(self._address.timeout):
                 await self._show_life()
         except BaseException:
             self._link.drop()
             raise
 
     async def _show_life(self) -> None:
-        await asyncio.sleep(0)  # lets the connection notice that it was cut
+        await asyncio.sleep(0.001)  # noticing a cut connection takes several turns of the loop
         is_new = not self._link.is_open
-        if is_new:
-            self._release_from_children()
         connection = await self._link.get()
         if is_new and self.holds_lock:
-            socket = connection._transport.get_extra_info("socket")  # type: ignore[attr-defined]
-            self._release_from_children = presence.keep_from_children(socket.fileno())
             # Shared, because the server may not have noticed yet that our last session is dead.
             await connection.execute(f"SELECT pg_advisory_lock_shared({self._worker})")
         if is_new or time.monotonic() >= self._next_write:
@@ -55,13 +51,14 @@ class SessionLock(presence.Presence):
             )
 
     def _withdraw(self) -> None:
-        self._release_from_children()
         with self._runner:
             self._runner.run(self._link.close())
 
 
-async def absent(tx: Tx, workers: Collection[int], recovered_at: int) -> dict[int, float]:
-    """`recovered_at` is when this runtime last got through to the database after a failure."""
+async def absent(
+    tx: Tx, workers: Collection[int], recovered_at: int, is_pooled: bool
+) -> dict[int, float]:
+    """`recovered_at` is when this runtime last had to connect again: so may the others have."""
     started = await tx.value(
         "SELECT (extract(epoch FROM pg_postmaster_start_time()) * 1000000)::bigint"
     )
@@ -76,7 +73,7 @@ async def absent(tx: Tx, workers: Collection[int], recovered_at: int) -> dict[in
     verdicts = {}
     for worker, beat, holds_lock, is_locked in rows:
         if beat is None:  # its row is gone, which a living worker mends
-            verdicts[worker] = presence.LEASE if is_locked else _RECONNECT_GRACE
+            verdicts[worker] = presence.LEASE if is_locked or is_pooled else _RECONNECT_GRACE
         elif tx.wall - max(beat, since) > micros(presence.LEASE):
             verdicts[worker] = 8 * presence.BEAT
         # An outage frees every lock. A free one means death only in a worker seen since then.

@@ -17,6 +17,18 @@ NOW = "(extract(epoch FROM clock_timestamp()) * 1000000)::bigint"
 _LOCKS = 0x616A6F62
 SCHEMA_LOCK, CLAIM_LOCK, _GATE_LOCK = (f"{_LOCKS}, {number}" for number in (1, 2, 3))
 
+# Every query here is written for one index. Statistics about a queue are always out of date, and
+# with them the planner scans a table that was empty a moment ago.
+_SETTINGS = (
+    "SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL jit = off;"
+    " SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off;"
+    " SET LOCAL enable_sort = off; SET LOCAL plan_cache_mode = force_generic_plan;"
+    # A frozen worker must not keep its locks.
+    " SET LOCAL idle_in_transaction_session_timeout = '10s'; SET LOCAL lock_timeout = '5s'"
+)
+BEGIN_READ = f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {_SETTINGS}"
+BEGIN_WRITE = f"BEGIN ISOLATION LEVEL READ COMMITTED; {_SETTINGS}"
+
 
 class PostgresTx(Tx):
     def __init__(self, connection: Connection, wall: int, clock: Callable[[], int] | None) -> None:

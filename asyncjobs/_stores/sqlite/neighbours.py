@@ -10,6 +10,7 @@ import errno
 import fcntl
 import os
 import secrets
+import select
 import threading
 import time
 from collections.abc import Callable
@@ -22,6 +23,7 @@ from ..base import EVERYTHING
 
 _HELLO = 64
 _YIELD = 32
+_TO_RING = os.O_WRONLY | os.O_NONBLOCK | os.O_NOFOLLOW
 
 
 class Folder:
@@ -39,9 +41,11 @@ class Folder:
                     self._share(self.path)
                 descriptor = make(draft)
                 break
-            except FileNotFoundError:  # a neighbour that left took the empty folder with it
+            # A neighbour that left took the empty folder, or one that made it has yet to share it.
+            except (FileNotFoundError, PermissionError):
                 if not retries_left:
                     raise
+                time.sleep(0.001)
         self._share(draft)
         draft.rename(self.path / name)
         return descriptor
@@ -68,54 +72,66 @@ class Doorbell:
         self._name = f"{secrets.token_hex(8)}.pipe"
         self._others: dict[str, int] = {}
         self._lock = threading.Lock()
-        self._has_new_neighbours = True
         self.someone_waits = False
         """A neighbour has asked for a turn with the write lock."""
         self._own = folder.create(self._name, _make_pipe)
         asyncio.get_running_loop().add_reader(self._own, self._answer)
-        self.ring(_HELLO)
+        self._greet_strangers(_HELLO)
 
     def ring(self, hints: int) -> None:
+        """From any thread. It never raises, as it follows a commit."""
         with self._lock:
-            if self._has_new_neighbours:
-                self._meet_neighbours()
-            for name, pipe in list(self._others.items()):
-                try:
-                    os.write(pipe, bytes([hints]))
-                except BrokenPipeError:
-                    os.close(self._others.pop(name))
-                    self._folder.remove(name)
-                except OSError:  # it has thousands unread
-                    pass
+            for name in list(self._others):
+                self._send(name, hints)
 
     def ask_for_a_turn(self) -> None:
         self.ring(_YIELD)
 
     def close(self) -> None:
         asyncio.get_running_loop().remove_reader(self._own)
+        self._listen()
         self._folder.remove(self._name)
-        for pipe in (self._own, *self._others.values()):
-            os.close(pipe)
-        self._others, self._has_new_neighbours = {}, False
-
-    def _meet_neighbours(self) -> None:
-        self._has_new_neighbours = False
-        for path in self._folder.path.glob("*.pipe"):
-            if path.name != self._name and path.name not in self._others:
-                try:
-                    self._others[path.name] = os.open(path, os.O_WRONLY | os.O_NONBLOCK)
-                except OSError as error:
-                    if error.errno == errno.ENXIO:  # nobody reads it any more
-                        self._folder.remove(path.name)
+        with self._lock:
+            for pipe in (self._own, *self._others.values()):
+                os.close(pipe)
+            self._others = {}
 
     def _answer(self) -> None:
-        with contextlib.suppress(BlockingIOError):
-            hints = reduce(or_, set(os.read(self._own, 65536)), 0)
-            if hints & _HELLO:
-                self._has_new_neighbours = True
-            if hints & _YIELD:
-                self.someone_waits = True
-            self._on_hints(hints & EVERYTHING)
+        self._on_hints(self._listen() & EVERYTHING)
+
+    def _listen(self) -> int:
+        try:
+            heard = os.read(self._own, 65536)
+        except BlockingIOError:
+            return 0
+        hints: int = reduce(or_, set(heard), 0)
+        # A hello is lost if the pipe was full.
+        if hints & _HELLO or len(heard) >= select.PIPE_BUF:
+            self._greet_strangers(EVERYTHING)  # they missed whatever was rung since they came
+        if hints & _YIELD:
+            self.someone_waits = True
+        return hints
+
+    def _greet_strangers(self, hints: int) -> None:
+        with self._lock, contextlib.suppress(OSError):
+            for name in os.listdir(self._folder.path):
+                if name.endswith(".pipe") and name != self._name and name not in self._others:
+                    try:
+                        self._others[name] = os.open(self._folder.path / name, _TO_RING)
+                    except OSError as error:
+                        if error.errno == errno.ENXIO:  # nobody reads it any more
+                            self._folder.remove(name)
+                    else:
+                        self._send(name, hints)
+
+    def _send(self, name: str, hints: int) -> None:
+        try:
+            os.write(self._others[name], bytes([hints]))
+        except BrokenPipeError:
+            os.close(self._others.pop(name))
+            self._folder.remove(name)
+        except OSError:  # it has thousands unread
+            pass
 
 
 def _make_pipe(path: Path) -> int:

@@ -1,7 +1,6 @@
 """The SQLite store: one connection that writes and one that reads, each on its own thread."""
 
 import contextlib
-import os
 import sqlite3
 import time
 from collections.abc import Callable, Collection, Iterator
@@ -18,6 +17,7 @@ from ..presence import Presence
 from .checkpoints import WAL_BYTES, Checkpoints, has_checkpoint_race
 from .connection import BorrowedDriver, Connection, call, connect, run_to_end
 from .neighbours import Doorbell, Folder, LockFile, absence, lock_name
+from .path import usable_path
 from .tx import SqliteTx
 
 _TYPES = {"int": "INTEGER", "text": "TEXT", "serial": "INTEGER PRIMARY KEY"}
@@ -47,8 +47,7 @@ class SqliteStore(Store):
 
     async def open(self, on_hints: Callable[[int], None], *, create: bool) -> None:
         if self._path is not None:
-            self._path = self._path.resolve()
-            self._check_path(self._path, create)
+            self._path = usable_path(self._path, create=create)
         with self._errors():
             self._writer = self._reader = await self._connect(timeout=0)
             await call(self._writer, partial(self._prepare, create))
@@ -117,19 +116,6 @@ class SqliteStore(Store):
         thread = connect(str(self._path or self.name), timeout)
         self._threads.append(thread)
         return await thread
-
-    def _check_path(self, path: Path, create: bool) -> None:
-        if path.is_dir():
-            problem = f"it is a folder; name a file, such as {Path(self.name, 'jobs.db')}"
-        elif not path.parent.is_dir():
-            problem = f"there is no folder {path.parent}; create it, or correct the path"
-        elif not create and not path.exists():
-            problem = "there is no such file; check the path, or run `asyncjobs setup`"
-        elif not all(os.access(each, os.W_OK) for each in (path, path.parent) if each.exists()):
-            problem = f"it is not writable; {_REMEDIES[sqlite3.SQLITE_READONLY]}"
-        else:
-            return
-        raise StoreError(f"cannot use {self.name}: {problem}")
 
     def _prepare(self, create: bool, connection: Connection) -> None:
         def patiently(action: Callable[[], T]) -> T:

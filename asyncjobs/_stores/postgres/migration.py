@@ -1,0 +1,44 @@
+"""Creating or migrating the schema, which many runtimes may try at once."""
+
+from ..._base.errors import StoreError
+from .. import schema
+from ..base import Tx
+from .tx import SCHEMA_LOCK
+
+_TYPES = {"int": "bigint", "text": 'text COLLATE "C"', "serial": "bigserial PRIMARY KEY"}
+
+_EXTRAS = {
+    1: """
+    CREATE SEQUENCE asyncjobs_ids;
+    CREATE TABLE asyncjobs_receipts (
+        id bigint PRIMARY KEY, made_at timestamptz DEFAULT now(), is_void boolean DEFAULT false);
+    ALTER TABLE asyncjobs_nodes SET (
+        autovacuum_vacuum_scale_factor = 0.01, autovacuum_vacuum_cost_delay = 0)
+    """
+}
+
+
+async def prepare(tx: Tx, store: str, *, create: bool) -> None:
+    # Any other encoding would refuse some job's outcome, each time that it was tried.
+    if (encoding := await tx.value("SHOW server_encoding")) not in ("UTF8", "SQL_ASCII"):
+        raise StoreError(
+            f"cannot use {store}: its encoding is {encoding}; create one with ENCODING 'UTF8'"
+        )
+    if schema.needs_migration(await _version(tx), store, create=create):
+        await tx.execute(f"SELECT pg_advisory_xact_lock({SCHEMA_LOCK})")
+        if schema.needs_migration(found := await _version(tx), store, create=create):
+            await schema.migrate(tx, found, _TYPES, _EXTRAS)
+
+
+async def read_meta(tx: Tx) -> dict[str, int]:
+    """Empty if there is no schema."""
+    # From the catalogue itself: a lookup by name may be answered from a stale cache.
+    exists = await tx.value(
+        "SELECT 1 FROM pg_tables"
+        " WHERE tablename = 'asyncjobs_meta' AND schemaname = ANY(current_schemas(false))"
+    )
+    return await schema.read_meta(tx) if exists else {}
+
+
+async def _version(tx: Tx) -> int:
+    return (await read_meta(tx)).get("version", 0)

@@ -1,0 +1,70 @@
+"""Reading a PostgreSQL URL as people have them. No message here quotes the URL."""
+
+import re
+from dataclasses import dataclass, field
+from urllib.parse import quote, unquote, urlencode
+
+from ..._base.errors import StoreError
+
+_HOST = r"(?:\[[\w:.%]+\]|[^\s:/?@,\[\]]*)(?::\d*)?"
+_PLACE = rf"(?P<place>{_HOST}(?:,{_HOST})*(?:/[^@?]*)?)(?:\?(?P<query>\w+=.*)?)?"
+_SHAPES = (
+    rf"(?:(?P<user>[^:/?]*)(?::(?P<password>[^/?]*))?@)?{_PLACE}",
+    # A password that was typed without escaping runs to the last @.
+    rf"(?P<user>[^:/?]*):(?P<password>.*)@{_PLACE}",
+)
+
+# Options that other drivers take. asyncpg would pass them on to the server, which refuses them.
+_FOREIGN_OPTIONS = (
+    "channel_binding",
+    "connection_limit",
+    "gssencmode",
+    "keepalives",
+    "pgbouncer",
+    "pool_timeout",
+    "prepared_statement_cache_size",
+    "statement_cache_size",
+    "supa",
+)
+_SSL_MODES = {"true": "require", "1": "require", "false": "disable", "0": "disable"}
+_DEFAULT_TIMEOUT = 10.0
+
+
+@dataclass(frozen=True)
+class Url:
+    name: str
+    """For messages: the user, the host and the database."""
+    timeout: float
+    dsn: str = field(repr=False)
+    password: str | None = field(repr=False)
+
+
+def read_url(url: str) -> Url:
+    rest = url.removeprefix("postgresql://")
+    match = next(filter(None, (re.fullmatch(shape, rest, re.DOTALL) for shape in _SHAPES)), None)
+    if match is None or any(
+        int(n) > 65535 for n in re.findall(r":(\d+)(?=[,/]|$)", match["place"])
+    ):
+        raise StoreError("cannot read the URL; write postgresql://user:secret@host:5432/name")
+    # Not parse_qsl: to PostgreSQL's own clients, a + is not a space.
+    pairs = (pair.partition("=") for pair in (match["query"] or "").split("&"))
+    options = {key: unquote(value) for key, _, value in pairs if value}
+    password = options.pop("password", None) or unquote(match["password"] or "")
+    timeout = options.pop("connect_timeout", "0")
+    if not re.fullmatch(r"\d+(\.\d+)?", timeout):
+        raise StoreError("connect_timeout in the URL is a number of seconds, such as 10")
+    user = f"{quote(unquote(match['user']))}@" if match["user"] else ""
+    name = f"postgresql://{user}{match['place']}"
+    dsn = f"{name}?{urlencode(_for_asyncpg(options))}"
+    return Url(name, float(timeout) or _DEFAULT_TIMEOUT, dsn, password or None)
+
+
+def _for_asyncpg(options: dict[str, str]) -> dict[str, str]:
+    options = {key: value for key, value in options.items() if not key.startswith(_FOREIGN_OPTIONS)}
+    if ssl := options.pop("ssl", None):
+        options.setdefault("sslmode", _SSL_MODES.get(ssl.lower(), ssl))
+    if (schema := options.pop("schema", "public")) != "public":
+        options["search_path"] = '"' + schema.replace('"', '""') + '"'
+    if "options" in options:  # form encoding writes the space in `-c name=value` as a +
+        options["options"] = re.sub(r"(-c)\+|\+(?=-c)", r"\1 ", options["options"])
+    return {"application_name": "asyncjobs", **options}
