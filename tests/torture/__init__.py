@@ -1,0 +1,1 @@
+"""A seeded campaign of faults against real workers, judged from a ledger: `make torture`."""

@@ -1,0 +1,126 @@
+"""One round: dispatch and steer random plans under faults, let it all settle, and check."""
+
+import asyncio
+import contextlib
+import itertools
+import tempfile
+from collections import Counter
+from dataclasses import dataclass
+from random import Random
+
+from asyncjobs import InvalidState, NotFound, Runtime, StoreError
+
+from . import ledger
+from .checker import Checker
+from .faults import Faults
+from .fleet import Fleet
+from .plans import random_plan
+
+_IN_FLIGHT = 150
+
+
+@dataclass
+class Round:
+    problems: list[str]
+    counts: Counter
+
+
+async def run_round(
+    db, postgres, seed, seconds, *, kill_interval=0.4, with_faults=True, sabotage=None, patience=120
+):
+    with tempfile.TemporaryDirectory(prefix="asyncjobs-torture-") as folder:
+        with ledger.collecting(folder) as pipe:
+            async with Runtime(db, work=False) as client:
+                user = User(client, Random(f"plans {seed}"))
+                Faults.prepare(db, postgres)
+                fleet = Fleet(db, pipe, 3 if with_faults else 1, sabotage)
+                faults = Faults(Random(f"faults {seed}"), fleet, db, postgres)
+                try:
+                    async with asyncio.TaskGroup() as tasks:
+                        tasks.create_task(user.keep_busy(seconds, steers=with_faults))
+                        if with_faults:
+                            tasks.create_task(faults.inflict(seconds, kill_interval))
+                    endings, crashed = await user.settle(patience)
+                finally:
+                    deaths = fleet.close()
+        checker = Checker(ledger.read(folder), user.facts, endings, crashed)
+    problems = checker.check() + [f"bug: a worker exited with {code}" for code in deaths]
+    statuses = Counter(final.status.value for final in endings.values() if final is not None)
+    totals = Counter(jobs=checker.job_count, plans=len(endings))
+    return Round(problems, totals + faults.counts + user.counts + statuses)
+
+
+class User:
+    """Dispatches plans, and cancels, stops and restarts some."""
+
+    def __init__(self, client, random):
+        self._client, self._random = client, random
+        self._handles = {}
+        self._tags = (f"p{number}" for number in itertools.count())
+        self.facts, self.counts = {}, Counter()
+
+    async def keep_busy(self, seconds, *, steers):
+        loop = asyncio.get_running_loop()
+        deadline, room = loop.time() + seconds, asyncio.Semaphore(_IN_FLIGHT)
+        following = set()
+        with contextlib.suppress(TimeoutError):
+            while True:
+                async with asyncio.timeout_at(deadline):
+                    await room.acquire()
+                    await asyncio.sleep(0)
+                plan, facts = random_plan(self._random, next(self._tags))
+                task = asyncio.create_task(self._follow(plan, facts, deadline, steers))
+                following.add(task)
+                task.add_done_callback(lambda _: room.release())
+        await asyncio.gather(*following)
+
+    async def _follow(self, plan, facts, deadline, steers):
+        random, tag = self._random, facts.tag
+        try:
+            handle = await self._client.dispatch(plan)
+        except StoreError:
+            return
+        self._handles[tag], self.facts[tag] = handle, facts
+        if steers and random.random() < 0.2:
+            await asyncio.sleep(random.uniform(0, 0.3))
+            how = random.choice(["cancel", "cancel", "stop"])
+            with contextlib.suppress(StoreError):
+                await getattr(handle, how)()
+                self.counts[how] += 1
+        for _ in range(2):
+            try:
+                async with asyncio.timeout_at(deadline):
+                    final = await handle.wait()
+            except TimeoutError:
+                return
+            if final.status == "completed" or not steers or random.random() < 0.5:
+                return
+            await self._restart(tag, handle)
+
+    async def _restart(self, tag, handle):
+        ledger.write("restart", tag)
+        with contextlib.suppress(StoreError, InvalidState):
+            await handle.restart()
+            self.counts["restart"] += 1
+        ledger.write("restart", tag)
+
+    async def settle(self, patience):
+        """With the faults over, every plan must end. One that has stopped is cancelled."""
+        deadline, crashed = asyncio.get_running_loop().time() + patience, set()
+
+        async def ending(handle):
+            try:
+                with contextlib.suppress(TimeoutError):
+                    async with asyncio.timeout_at(deadline):
+                        while (await handle.wait()).status == "stopped":
+                            await handle.cancel()
+                async for failed in handle.failures():
+                    if failed.error.type == "WorkerCrashed":
+                        crashed.add(failed.args["tag"])
+                return await handle.snapshot()
+            except NotFound:
+                return None
+
+        endings = await asyncio.gather(*map(ending, self._handles.values()))
+        self.counts["given up after five crashes"] += len(crashed)
+        return dict(zip(self._handles, endings, strict=True)), crashed

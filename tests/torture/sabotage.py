@@ -1,0 +1,56 @@
+"""Ways to break a worker on purpose, each with the kind of problem that the checker must find."""
+
+import itertools
+
+from asyncjobs._operations import gates
+from asyncjobs._rules import advance, attempts, callbacks, containers, lifecycle
+from asyncjobs._worker.worker import Worker
+
+
+def skip_callbacks():
+    advance.advance_callbacks = callbacks.finish
+
+
+def run_chains_side_by_side():
+    advance._ADVANCE["chain"] = containers.advance_batch
+
+
+def never_take_a_place():
+    def admit(tree, node):
+        node.state.places += 1
+        tree.schedule(node)
+        tree.knocks[node.spec.gates[0].name] = node.spec.gates[0]
+
+    gates.admit = admit
+
+
+def count_completions_twice():
+    def tally(tree, node, total=0, completed=0, **others):
+        lifecycle.tally(tree, node, total, 2 * completed, **others)
+
+    attempts.tally = tally
+
+
+def forget_some_outcomes():
+    finished, count = Worker.finished, itertools.count(1)
+
+    def forgetful(worker, attempt, report, duration):
+        if not next(count) % 50:
+            report.what = "interrupted"
+        finished(worker, attempt, report, duration)
+
+    Worker.finished = forgetful
+
+
+def never_end_a_batch():
+    advance._ENDED["batch"] = lambda tree, node, member: setattr(node.state, "active", 1)
+
+
+SABOTAGE = {
+    skip_callbacks: "finally",
+    run_chains_side_by_side: "order",
+    never_take_a_place: "limit",
+    count_completions_twice: "counts",
+    forget_some_outcomes: "rerun",
+    never_end_a_batch: "unfinished",
+}
