@@ -36,6 +36,11 @@ class Branch:
     """How many members follow those here."""
     callbacks: tuple[Branch, ...]
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether no member is left out, at any depth."""
+        return not self.more and all(each.is_whole for each in self.members + self.callbacks)
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Outline(Branch):
