@@ -10,31 +10,15 @@ from typing import Any
 
 import msgspec
 
-from .._base.text import nearest
-from .._plans.job import Call, Job, known_jobs
-from .._runtime.bulk import names_meant_by
-from .._values.codec import Codec, Unfit, options_of
+from .._plans.job import Call, Job
+from .._values.annotations import bare_options
+from .._values.codec import Codec, Unfit
 from .durations import parse_duration
 from .errors import CommandError
 
 _TRUTHS = dict.fromkeys(["true", "yes", "on", "1"], "true") | dict.fromkeys(
     ["false", "no", "off", "0"], "false"
 )
-
-
-def find_job(given: str) -> Job[..., Any]:
-    """Among those that the application has defined."""
-    jobs = {known_jobs[name] for name in names_meant_by(given, known_jobs)}
-    if len(jobs) > 1:
-        raise ambiguous(given, sorted(job.name for job in jobs))
-    if not jobs:
-        names = sorted(name if "." in given else name.rpartition(".")[2] for name in known_jobs)
-        raise CommandError(f"the application has no job {given!r}; {nearest(given, names)}")
-    return jobs.pop()
-
-
-def ambiguous(given: str, names: Iterable[str]) -> CommandError:
-    return CommandError(f"{given!r} is ambiguous: write {' or '.join(names)}")
 
 
 def make_call(job: Job[..., Any], assignments: Iterable[str]) -> Call[Any]:
@@ -59,7 +43,7 @@ def make_call(job: Job[..., Any], assignments: Iterable[str]) -> Call[Any]:
 
 def _read(job: Job[..., Any], name: str, typed: str) -> Any:
     codec = job.signature.codec(name)
-    options = options_of(codec.annotation)
+    options = list(bare_options(codec.annotation))
     if bytes in options:
         return os.fsencode(typed)
     if timedelta in options:
@@ -80,7 +64,7 @@ def _readings(codec: Codec, typed: str) -> Iterator[str]:
     """What the text may stand for, as JSON, the likeliest first."""
     with contextlib.suppress(ValueError, msgspec.DecodeError):
         kind = type(msgspec.json.decode(typed))
-        if codec.is_open or (kind is not str and kind in options_of(codec.annotation)):
+        if codec.is_open or (kind is not str and kind in bare_options(codec.annotation)):
             yield typed
     yield json.dumps(typed)
     yield typed

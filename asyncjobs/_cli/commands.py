@@ -74,7 +74,7 @@ def dispatch(
     job: Annotated[str, Argument(metavar="JOB", help="A job's full name, or the end of it.")],
     arguments: Annotated[
         list[str] | None,
-        Argument(metavar="[NAME=VALUE]...", help="Read as the parameter's annotation says."),
+        Argument(metavar="NAME=VALUE", help="Read as the parameter's annotation says."),
     ] = None,
     delay: Annotated[float | None, duration_option("Start no sooner than this")] = None,
     wait: Annotated[

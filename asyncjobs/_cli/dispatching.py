@@ -15,10 +15,11 @@ from .._runtime.handle import Handle
 from .._runtime.runtime import Runtime
 from .._stores.location import MEMORY
 from .application import load_runtime
-from .arguments import find_job, make_call
+from .arguments import make_call
 from .database import db_option
 from .durations import readable
 from .errors import CommandError
+from .job_names import find_job
 from .output import print_json, say
 
 

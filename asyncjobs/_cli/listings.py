@@ -10,6 +10,7 @@ from .._operations.selection import WITH_FAILURES, FailedPlan, Selection
 from .._runtime import bulk
 from .._runtime.runtime import Runtime
 from .database import db_option, with_client
+from .job_names import about, full_name
 from .output import (
     arguments,
     draw,
@@ -22,7 +23,6 @@ from .output import (
     table,
     text,
 )
-from .sweeping import about, full_name
 
 _LONGEST_CELL = 120
 

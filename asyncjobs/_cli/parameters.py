@@ -25,7 +25,7 @@ Db = Annotated[
 Id = Annotated[str, Argument(metavar="ID", help="As `dispatch`, `list` and `failed` print it.")]
 JobFilter = Annotated[
     str | None,
-    Argument(metavar="[JOB]", help="A job's full name, or the end of it. The default is all jobs."),
+    Argument(metavar="JOB", help="A job's full name, or the end of it. The default is all jobs."),
 ]
 Queue = Annotated[str, Argument(metavar="QUEUE", help="The queue's name.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]

@@ -1,21 +1,18 @@
 """`reset` and `purge`: count, ask, and then change what was counted."""
 
 import sys
-from collections.abc import Collection
 
-from .._base.text import label, printable
+from .._base.text import printable
 from .._base.time import micros
 from .._operations.selection import UNDER_WAY, WITH_FAILURES, Selection, Tally
 from .._rules.node import BLEMISHED
 from .._runtime import bulk
 from .._runtime.runtime import Runtime
-from .arguments import ambiguous
 from .database import with_client
 from .durations import readable
 from .errors import CommandError
+from .job_names import about, for_job, full_name
 from .output import counted, say
-
-_MOST_NAMES = 8
 
 
 def reset(db: str | None, job: str | None, yes: bool) -> None:
@@ -32,7 +29,7 @@ def reset(db: str | None, job: str | None, yes: bool) -> None:
         return
     intents = [f"restart {_failed_plans(tally)}"] if tally.total else []
     intents += [f"free {counted(stalled, 'stalled job')}"] if stalled else []
-    _confirm(f"{' and '.join(intents).capitalize()}{_of(wanted.job)}?", yes)
+    _confirm(f"{' and '.join(intents).capitalize()}{for_job(wanted.job)}?", yes)
 
     async def act(runtime: Runtime) -> None:
         restarted = await bulk.restart(runtime, wanted._replace(last_id=tally.last_id))
@@ -71,7 +68,7 @@ def purge(
         say(f"Nothing to purge: there is no {kind} work{age}{about(wanted.job, names)}")
         return
     what = f"Cancel {_waiting_plans(tally)}" if pending else f"Delete {_failed_plans(tally)}"
-    _confirm(f"{what}{age}{_of(wanted.job)}?", yes)
+    _confirm(f"{what}{age}{for_job(wanted.job)}?", yes)
 
     async def act(runtime: Runtime) -> None:
         change = bulk.cancel if pending else bulk.delete
@@ -80,27 +77,6 @@ def purge(
         say(f"{'Cancelled' if pending else 'Deleted'} {counted(count, 'plan')}.", "green")
 
     with_client(db, act)
-
-
-def full_name(given: str | None, names: Collection[str]) -> str | None:
-    """A name that matches none of the stored ones stays as it is, and selects nothing."""
-    if given is None:
-        return None
-    if len(meant := bulk.names_meant_by(given, names)) > 1:
-        raise ambiguous(given, meant)
-    return meant[0] if meant else label(given, "JOB")
-
-
-def about(job: str | None, names: Collection[str]) -> str:
-    """The end of a sentence that says that nothing was found. It helps with a misspelt name."""
-    if job in names or not names:
-        return f"{_of(job)}."
-    others = ", ".join(sorted(names)[:_MOST_NAMES]) + ", ..." * (len(names) > _MOST_NAMES)
-    return f"{_of(job)}, only for {others}."
-
-
-def _of(job: str | None) -> str:
-    return "" if job is None else f" for {job}"
 
 
 def _failed_plans(tally: Tally) -> str:

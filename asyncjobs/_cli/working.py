@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import os
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
@@ -85,6 +86,7 @@ async def _work(
         log.event(
             INFO,
             "worker_started",
+            pid=os.getpid(),
             db=runtime._name,
             queues=",".join(settings.queues or ["all"]),
             concurrency=settings.concurrency,
