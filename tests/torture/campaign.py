@@ -65,7 +65,8 @@ class User:
         following = set()
         with contextlib.suppress(TimeoutError):
             while True:
-                async with asyncio.timeout_at(deadline):
+                # However short the round or slow the machine, the first ones are all dispatched.
+                async with asyncio.timeout_at(deadline if len(following) >= _IN_FLIGHT else None):
                     await room.acquire()
                     await asyncio.sleep(0)
                 plan, facts = random_plan(self._random, next(self._tags))

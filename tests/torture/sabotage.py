@@ -2,7 +2,9 @@
 
 import itertools
 
-from asyncjobs._operations import gates
+from msgspec.structs import replace
+
+from asyncjobs._operations import nodes
 from asyncjobs._rules import advance, attempts, callbacks, containers, lifecycle
 from asyncjobs._worker.worker import Worker
 
@@ -15,13 +17,14 @@ def run_chains_side_by_side():
     advance._ADVANCE["chain"] = containers.advance_batch
 
 
-def never_take_a_place():
-    def admit(tree, node):
-        node.state.places += 1
-        tree.schedule(node)
-        tree.knocks[node.spec.gates[0].name] = node.spec.gates[0]
+def widen_gates():
+    decode = nodes.decode_spec
 
-    gates.admit = admit
+    def widened(text):
+        spec = decode(text)
+        return replace(spec, gates=tuple(replace(gate, size=1000) for gate in spec.gates))
+
+    nodes.decode_spec = widened
 
 
 def count_completions_twice():
@@ -49,7 +52,7 @@ def never_end_a_batch():
 SABOTAGE = {
     skip_callbacks: "finally",
     run_chains_side_by_side: "order",
-    never_take_a_place: "limit",
+    widen_gates: "limit",
     count_completions_twice: "counts",
     forget_some_outcomes: "rerun",
     never_end_a_batch: "unfinished",
