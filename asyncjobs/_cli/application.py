@@ -96,7 +96,7 @@ def _import(name: str, folder: Path) -> ModuleType:
 def _place_of(error: BaseException) -> str:
     """The last line of the user's own code that was running."""
     if isinstance(error, SyntaxError) and error.filename:
-        return f" ({os.path.relpath(error.filename)}, line {error.lineno})"
+        return ""  # its message has the place
     frames = traceback.extract_tb(error.__traceback__)
     own = [frame for frame in frames if not frame.filename.startswith(_NOT_THE_USERS)]
     last = (own or frames)[-1]

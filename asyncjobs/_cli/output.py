@@ -19,6 +19,8 @@ from .._base.text import printable
 from .._runtime.display import STATUS_STYLES
 from .durations import readable
 
+NO_WORKER = "No worker is running. Start one: asyncjobs work APP"
+
 _UNBOUNDED = 100_000  # a pipe gets whole lines, for grep and cut
 _LONGEST_VALUE = 40
 

@@ -14,7 +14,7 @@ from .._base.stats import Stats
 from .._runtime.runtime import Runtime
 from .database import with_client
 from .durations import readable
-from .output import console, counted, draw, print_json, relative, table, text
+from .output import NO_WORKER, console, counted, draw, print_json, relative, table, text
 
 _INTERVAL = 1.0
 
@@ -44,7 +44,7 @@ def _picture(stats: Stats) -> Iterator[RenderableType]:
     completed = sum(minute.completed for minute in stats.activity)
     failed = sum(minute.failed for minute in stats.activity)
     if not stats.workers:
-        yield text("No worker is running. Start one: asyncjobs work APP", "yellow")
+        yield text(NO_WORKER, "yellow")
     yield text(
         f"In the last hour, {counted(completed, 'attempt')} completed and {failed:,} failed."
     )

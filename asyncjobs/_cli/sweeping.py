@@ -12,7 +12,7 @@ from .database import with_client
 from .durations import readable
 from .errors import CommandError
 from .job_names import about, for_job, full_name
-from .output import counted, say
+from .output import NO_WORKER, counted, say
 
 
 def reset(db: str | None, job: str | None, yes: bool) -> None:
@@ -44,6 +44,8 @@ def reset(db: str | None, job: str | None, yes: bool) -> None:
             freed = await bulk.free_stalled(runtime, wanted.job)
             say(f"Freed {counted(freed, 'stalled job')}.", "green")
         await bulk.finish_sweeps(runtime)
+        if sys.stdout.isatty() and not (await runtime.stats()).workers:
+            say(NO_WORKER, "yellow")
 
     with_client(db, act)
 

@@ -96,7 +96,7 @@ async def _work(
             log.event(WARNING, "no_jobs_known", remedy=f"import the jobs' modules in {orders.app}")
         tell("working")
         reason = await _first(_endings(runtime, orders) | {"signal": asked.wait()})
-        if reason != "signal":
+        if reason not in ("signal", "breakdown"):
             tell("done")
         if worker.attempts:
             hint = f"they have {settings.shutdown_timeout:g}s to finish; Ctrl-C interrupts them"
@@ -107,11 +107,13 @@ async def _work(
 
 
 def _endings(runtime: Runtime, orders: Orders) -> dict[str, Awaitable[object]]:
-    endings: dict[str, Awaitable[object]] = {}
+    session = runtime._open_session()
+    # If the runtime itself breaks down, leaving its block raises the cause.
+    endings: dict[str, Awaitable[object]] = {"breakdown": asyncio.wait([session._task])}
     if orders.stop_when_empty:
         endings["empty"] = runtime.drain()
     if orders.max_jobs is not None:
-        endings["max-jobs"] = _allowance_spent(runtime._open_session())
+        endings["max-jobs"] = _allowance_spent(session)
     if orders.deadline is not None:
         endings["max-time"] = asyncio.sleep(orders.deadline - time.monotonic())
     return endings

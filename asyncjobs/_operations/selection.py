@@ -10,10 +10,13 @@ from .._base.snapshot import Snapshot
 from .._rules import steering
 from .._rules.attempts import Report
 from .._rules.node import BLEMISHED, CLAIMED, DORMANT, ENDED, WAITING, Node
-from .._stores.base import Tx
+from .._rules.restart import can_restart
+from .._rules.restart import restart as restart_node
+from .._stores.base import Store, Tx
 from .erase import erase
 from .loading import Loader
 from .snapshots import is_failed_job, snapshots
+from .workers import roll_call
 from .workspace import Workspace
 
 FAILED = ("failed",)
@@ -99,14 +102,21 @@ async def pending_job_names(tx: Tx) -> set[str]:
     return {name for (name,) in await tx.rows(sql)}
 
 
-async def claims(workers: Collection[int], tx: Tx) -> list[tuple[str, Report]]:
-    """The names of the jobs that workers hold, with the reports of a crash for them."""
+async def stalled(
+    store: Store, suspects: Collection[int] | None, tx: Tx
+) -> tuple[dict[int, float], list[tuple[str, Report]]]:
+    """The suspects, or any workers, that look dead, as `Store.absent` gives them.
+
+    With them come their jobs' names and the reports of a crash for those jobs.
+    """
+    _, absent = await roll_call(store, None, tx)
+    absent = {id: wait for id, wait in absent.items() if suspects is None or id in suspects}
     rows = await tx.rows(
         "SELECT name, id, coalesce(root, id), claim FROM asyncjobs_nodes WHERE id IN"
         " (SELECT id FROM asyncjobs_nodes WHERE worker IS NOT NULL AND worker IN $1)",
-        list(workers),
+        list(absent),
     )
-    return [(name, Report(id, root, claim, "crashed")) for name, id, root, claim in rows]
+    return absent, [(name, Report(id, root, claim, "crashed")) for name, id, root, claim in rows]
 
 
 # Changing. Each looks at its plans again under their locks, and returns how many it changed.
@@ -114,9 +124,9 @@ async def claims(workers: Collection[int], tx: Tx) -> list[tuple[str, Report]]:
 
 async def restart(ids: Sequence[int], status: str, tx: Tx) -> int:
     space = Workspace(tx)
-    roots = [root for root in await _still(space, ids, [status]) if steering.can_restart(root)]
+    roots = [root for root in await _still(space, ids, [status]) if can_restart(root)]
     for root in roots:
-        steering.restart(space, root)
+        restart_node(space, root)
     await space.apply()
     return len(roots)
 

@@ -87,18 +87,13 @@ async def stalled_jobs(runtime: Runtime) -> list[tuple[str, Report]]:
     The evidence is what a worker's own rescue asks for, so this may take a few seconds.
     """
     session = runtime._open_session()
-    roll_call = partial(workers.roll_call, session.store, None)
-    _, absent = await session.read(roll_call)
+    absent, held = await session.read(partial(selection.stalled, session.store, None))
     missed_since = looked_at = time.monotonic()
-    while absent:
-        held = await session.read(partial(selection.claims, absent))
-        if not held or looked_at - missed_since >= max(absent.values()):
-            return held
+    while held and looked_at - missed_since < max(absent.values()):
         await asyncio.sleep(BEAT / 2)
         looked_at = time.monotonic()
-        _, still_absent = await session.read(roll_call)
-        absent = {worker: wait for worker, wait in still_absent.items() if worker in absent}
-    return []
+        absent, held = await session.read(partial(selection.stalled, session.store, absent))
+    return held
 
 
 async def free_stalled(runtime: Runtime, job: str | None = None) -> int:

@@ -1,0 +1,80 @@
+import asyncio
+import socket
+import sys
+import urllib.error
+import urllib.request
+
+import pytest
+
+from asyncjobs import batch
+
+from ..support.ledger import record
+from ..support.waiting import until
+from .app import deliver, hold
+from .conftest import on_sqlite, statuses
+
+
+async def test_a_plan_is_stopped_restarted_cancelled_and_deleted_by_its_id(cli, client):
+    id = (await client.dispatch(batch([deliver(), deliver()], name="two"))).id
+    assert "cancel it first" in (await cli("delete", id)).error
+    assert "cannot be restarted" in (await cli("restart", id)).error
+    for command, said, status in [
+        ("stop", "Stopped", "stopped"),
+        ("restart", "Restarted", "pending"),
+        ("cancel", "Cancelled", "cancelled"),
+    ]:
+        assert (await cli(command, id)).text == f"{said} two ({id}).\n"
+        assert await statuses(client) == {id: status}
+    assert "too late" in (await cli("stop", id)).error
+    assert "Deleted" in (await cli("delete", id)).text
+    assert "no work has the id" in (await cli("show", id)).error
+    assert "is not an id" in (await cli("cancel", "17")).error
+
+    unfinished = await client.dispatch(deliver())
+    assert "Deleted" in (await cli("delete", unfinished.id, "--force")).text
+    assert await statuses(client) == {}
+
+
+@on_sqlite
+async def test_cancel_interrupts_a_job_elsewhere_unless_told_not_to(cli, runtime, ledger):
+    cut, spared = await runtime.dispatch_many([hold(ledger.path), hold(ledger.path)])
+    await ledger.has("holding", 2)
+    assert "Cancelling" in (await cli("cancel", spared.id, "--no-interrupt")).text
+    assert "Cancel" in (await cli("cancel", cut.id)).text
+    assert (await cut.wait()).status == "cancelled"
+    record(ledger.path, "go")
+    assert (await spared.wait()).status == "completed"
+    assert "too late" in (await cli("cancel", spared.id)).error
+
+
+@on_sqlite
+async def test_a_large_cancel_is_seen_through_without_a_worker(cli, client):
+    handle = await client.dispatch(batch([deliver() for _ in range(3000)]))
+    assert "Cancel" in (await cli("cancel", handle.id)).text
+    assert (await handle.snapshot()).status == "cancelled"
+
+
+@on_sqlite
+async def test_the_dashboard_is_served_behind_the_token_that_is_printed(start, cli, db, client):
+    server = start("dashboard", "--port", 0, db=db)
+    await until(lambda: server.output().endswith("\n") or server.poll() is not None)
+    [url] = [word for word in server.output().split() if word.startswith("http://127.0.0.1:")]
+    browser = urllib.request.build_opener(
+        urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor()
+    )
+    with pytest.raises(urllib.error.HTTPError, match="403"):
+        await asyncio.to_thread(browser.open, url.partition("?")[0])
+    with await asyncio.to_thread(browser.open, url) as page:
+        assert b"Queues" in page.read()
+    server.press_ctrl_c()
+    assert (await server.result()).err == ""
+
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert "--port" in (await cli("dashboard", "--port", taken.getsockname()[1])).error
+
+
+def test_the_dashboard_names_the_extra_that_it_needs(invoke, monkeypatch):
+    for name in [name for name in sys.modules if name.startswith("asyncjobs.web")]:
+        monkeypatch.delitem(sys.modules, name)
+    monkeypatch.setitem(sys.modules, "uvicorn", None)
+    assert "`web` extra" in invoke("dashboard", "--db", "jobs.db").error
