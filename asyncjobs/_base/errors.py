@@ -50,6 +50,10 @@ class NotCompleted(AsyncJobsError):
         super().__init__(snapshot)
         self.snapshot = snapshot
 
+    def __repr__(self) -> str:
+        # Not the snapshot's, which holds the arguments.
+        return f"<{type(self).__name__} {self.snapshot.name!r} {self.snapshot.id}>"
+
     def __str__(self) -> str:
         return printable(f"{self.snapshot.name} ({self.snapshot.id}) was {self.snapshot.status}")
 

@@ -1,5 +1,6 @@
 """Events go to the application's structlog set-up if it has one, else to a standard logger."""
 
+import contextlib
 import logging
 import sys
 from typing import Any
@@ -35,7 +36,9 @@ def event(level: int, name: str, /, **fields: object) -> None:
             for key, value in fields.items()
         }
         method = logging.getLevelName(level).lower()
-        getattr(structlog.get_logger("asyncjobs"), method)(name, **safe)
+        # A broken processor or a closed stream must not cost a job its outcome.
+        with contextlib.suppress(Exception):
+            getattr(structlog.get_logger("asyncjobs"), method)(name, **safe)
     elif _standard.isEnabledFor(level):
         _standard.log(level, "%s", _render(None, "", {"event": name, **fields}))
 

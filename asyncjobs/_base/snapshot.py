@@ -77,13 +77,22 @@ def failure_from(error: BaseException, job: str) -> Failure:
     frames = error.__traceback__
     while frames and frames.tb_frame.f_globals.get("__name__", "").startswith("asyncjobs._worker"):
         frames = frames.tb_next  # the traceback starts in the user's code
-    described = traceback.TracebackException(type(error), error, frames, compact=True)
-    return Failure(
-        type(error).__name__,
-        storable(str(described), 8_000),
-        storable("".join(described.format()), 32_000),
-        job,
-    )
+    name = type(error).__name__
+    try:
+        described = traceback.TracebackException(type(error), error, frames, compact=True)
+        message, trace = str(described), "".join(described.format())
+    except Exception:  # its class has a `__getattr__` or a `__bool__` that raises
+        message = _text_of(error)
+        trace = "".join(["Traceback (most recent call last):\n", *traceback.format_tb(frames)])
+        trace += f"{name}: {message}\n"
+    return Failure(name, storable(message, 8_000), storable(trace, 32_000), job)
+
+
+def _text_of(error: BaseException) -> str:
+    try:
+        return str(error)
+    except Exception:
+        return "<exception str() failed>"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -13,7 +13,7 @@ from typing import Any, Generic, ParamSpec, Protocol, TypeVar, Unpack, get_origi
 
 from .._base.errors import InvalidArguments, InvalidPlan
 from .._base.text import nearest
-from .._values.codec import Codec, without
+from .._values.codec import Codec
 from .._values.digest import digest
 from .._values.markers import PREVIOUS
 from .._values.signature import Signature
@@ -39,9 +39,14 @@ class Job(Generic[P, R]):
     def __init__(self, fn: Callable[P, Any], options: dict[str, Any]) -> None:
         if not inspect.isroutine(fn):
             raise TypeError(f"@job goes on a function, not on {fn!r}: write @job(name=...)")
+        if "name" not in options and (fn.__name__ == "<lambda>" or _is_instance_method(fn)):
+            raise TypeError(
+                f"{fn.__qualname__} has no name that is its alone, for a worker to know it by: "
+                'write job(name="...")(function), or use a `def` at module level'
+            )
         functools.update_wrapper(self, fn, updated=())
         self.fn = fn
-        self.name: str = options.get("name") or f"{_module_name(fn)}.{fn.__qualname__}"
+        self.name: str = options.get("name") or _origin(fn)
         self.aliases: tuple[str, ...] = options.get("aliases", ())
         self.queue: str | None = options.get("queue")
         self.priority: int | None = options.get("priority")
@@ -56,6 +61,7 @@ class Job(Generic[P, R]):
         self.middleware: tuple[Middleware, ...] = options.get("middleware", ())
         self.is_async = inspect.iscoroutinefunction(fn)
         self.signature = Signature(fn, self.name)
+        self._result_codec: Codec | None = None
         self.is_bare = self.is_async and not (self.signature.injected or self.middleware)
         self.is_gated = bool(self.unique or self.limit or self.rate)
         self._check()
@@ -81,13 +87,11 @@ class Job(Generic[P, R]):
             return True
         return any(step.opname == "YIELD_VALUE" for step in dis.get_instructions(self.fn))
 
-    @cached_property
+    @property
     def result_codec(self) -> Codec:
-        def is_plan(option: Any) -> bool:
-            origin = get_origin(option) or option
-            return isinstance(origin, type) and issubclass(origin, Plan)
-
-        return Codec(without(self.signature.return_annotation(), is_plan))
+        if self._result_codec is None or self._result_codec.doubt:
+            self._result_codec = self.signature.result_codec(_is_plan_type)
+        return self._result_codec
 
     def _check_key(self, key: Iterable[str], option: str) -> None:
         for name in key:
@@ -196,6 +200,15 @@ def job(fn: Any = None, /, **options: Any) -> Any:
     """
     given = {k: v for k, v in checked(options, JobOptions, "@job").items() if v is not None}
     return functools.partial(Job, options=given) if fn is None else Job(fn, given)
+
+
+def _is_plan_type(annotation: Any) -> bool:
+    kind = get_origin(annotation) or annotation
+    return isinstance(kind, type) and issubclass(kind, Plan)
+
+
+def _is_instance_method(fn: Callable[..., Any]) -> bool:
+    return inspect.ismethod(fn) and not isinstance(fn.__self__, type)
 
 
 def _job_named(name: str) -> Job[..., Any]:

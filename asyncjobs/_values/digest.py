@@ -1,12 +1,19 @@
 """A short, stable stand-in for a value, for keys and for comparing plans."""
 
 import hashlib
+import re
+from collections import deque
 from datetime import UTC, datetime
+from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
 from typing import Any
 
 import msgspec
 
 from .markers import PREVIOUS
+from .records import fields_of
+
+_EXACT = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)
+_ADDRESS = re.compile(r" at 0x[0-9a-f]+(?=>)")
 
 
 def digest(value: Any) -> str:
@@ -15,6 +22,8 @@ def digest(value: Any) -> str:
 
 
 def _canonical(value: Any) -> str:
+    if value is None or type(value) in (str, int):
+        return repr(value)
     if value is PREVIOUS:
         return "PREVIOUS"
     if isinstance(value, dict):
@@ -22,17 +31,23 @@ def _canonical(value: Any) -> str:
         return f"{{{','.join(sorted(pairs))}}}"
     if isinstance(value, set | frozenset):
         return f"<{','.join(sorted(map(_canonical, value)))}>"
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple | deque):
         return f"[{','.join(map(_canonical, value))}]"
+    if isinstance(value, msgspec.Struct):
+        return _canonical([value.__struct_config__.tag, fields_of(value)])
+    if (fields := fields_of(value)) is not None:
+        return _canonical(fields)
+    if hasattr(value, "get_secret_value"):  # masked, all would be alike
+        return _canonical(value.get_secret_value())
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    if isinstance(value, datetime) and value.tzinfo:
+    elif isinstance(value, Decimal):
+        value = value.normalize(_EXACT)
+    elif isinstance(value, datetime) and value.tzinfo and 1 < value.year < 9999:
         value = value.astimezone(UTC)
-    return repr(msgspec.to_builtins(value, enc_hook=_plain, order="deterministic"))
+    return repr(msgspec.to_builtins(value, enc_hook=_text))
 
 
-def _plain(value: Any) -> str:
-    if hasattr(value, "model_dump"):
-        return _canonical(value.model_dump())
-    # A default may be a sentinel object, whose text would differ from process to process.
-    return "object" if type(value) is object else str(value)
+def _text(value: Any) -> str:
+    # A default may be a sentinel or a function, whose address differs from process to process.
+    return _ADDRESS.sub("", str(value))

@@ -4,20 +4,19 @@ Arguments are stored as one JSON object, by name, so that they survive a reorder
 Those that `*rest` collects are named `rest[0]`, `rest[1]` and so on.
 """
 
-import inspect
-import types
-import typing
 from collections.abc import Callable
 from functools import cached_property
 from inspect import Parameter
-from typing import Any
+from typing import Any, Unpack, get_args, get_origin
 
 import msgspec
 
 from .._base.errors import InvalidArguments
 from .._base.text import nearest
+from .annotations import hints_of, without
 from .codec import OPEN, Codec, Unfit, to_json
 from .markers import PREVIOUS, Injection
+from .scope import Scope, signature_of
 
 _split_arguments = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 _decode = msgspec.json.Decoder().decode
@@ -26,8 +25,11 @@ _decode = msgspec.json.Decoder().decode
 class Signature:
     def __init__(self, function: Callable[..., Any], job: str) -> None:
         self._job = job
-        self._function = inspect.unwrap(function)
-        self._whole = whole = inspect.signature(function)
+        self._scope = Scope(function)
+        self._whole = whole = signature_of(function)
+        # Filled on first use: an annotation may name a class that comes later in its module.
+        self._codecs: dict[str, Codec] = {}
+        self._collectors: dict[str, Codec] = {}
         self.injected: dict[str, Injection] = {}
         for name, parameter in whole.parameters.items():
             if isinstance(parameter.default, Injection):
@@ -68,7 +70,7 @@ class Signature:
         try:
             named = dict(self._public.bind(*args, **kwargs).arguments)
         except TypeError as error:
-            raise self._refusal(f"{error}; it takes {self._public}") from None
+            raise self._refusal(f"{error}; it takes {self._outline()}") from None
         rest, extra = named.pop(self._rest or "", ()), named.pop(self._extra or "", {})
         if clash := extra.keys() & named.keys():
             raise self._refusal(f"{clash.pop()!r} is given both by position and by name")
@@ -123,36 +125,48 @@ class Signature:
         return tuple(args), named
 
     def codec(self, name: str) -> Codec:
-        collector = self._rest if name.startswith(f"{self._rest}[") else self._extra
-        return self._codecs.get(name) or self._codecs.get(collector or "", OPEN)
+        if name in self._all:
+            return self._codecs.get(name) or self._resolve(name, self._codecs)
+        if (collector := self._rest if name.startswith(f"{self._rest}[") else self._extra) is None:
+            return OPEN
+        codec = self._collectors.get(collector) or self._resolve(collector, self._collectors)
+        if get_origin(codec.annotation) is Unpack:  # **options: Unpack[SomeTypedDict]
+            return Codec(hints_of(get_args(codec.annotation)[0], extras=False).get(name, Any))
+        return codec
 
-    def return_annotation(self) -> Any:
-        return self._resolve("return", self._whole.return_annotation)
-
-    @cached_property
-    def _codecs(self) -> dict[str, Codec]:
-        # Not at definition: an annotation may name a class that comes later in its module.
-        parameters = self._public.parameters.values()
-        return {p.name: Codec(self._resolve(p.name, p.annotation)) for p in parameters}
+    def result_codec(self, is_plan: Callable[[Any], bool]) -> Codec:
+        annotation, doubt = self._evaluate(self._whole.return_annotation)
+        return Codec(without(annotation, is_plan), doubt=doubt, is_result=True)
 
     @cached_property
     def _is_simple(self) -> bool:
         """Whether the arguments may well be strings and integers, which need no rebuilding."""
-        return all(codec.safe_types for codec in self._codecs.values())
+        return all(self.codec(name).safe_types for name in self.names)
 
-    def _resolve(self, name: str, annotation: Any) -> Any:
-        if annotation is Parameter.empty:
-            return Any
-        holder = types.SimpleNamespace(__annotations__={name: annotation})
-        scope = getattr(self._function, "__globals__", {})
-        generics = {t.__name__: t for t in getattr(self._function, "__type_params__", ())}
+    def _resolve(self, name: str, cache: dict[str, Codec]) -> Codec:
+        annotation, doubt = self._evaluate(self._public.parameters[name].annotation)
+        codec = Codec(annotation, doubt=doubt)
+        if not doubt:
+            cache[name] = codec
+        return codec
+
+    def _evaluate(self, annotation: Any) -> tuple[Any, str]:
+        """An annotation that cannot be evaluated still lets plain JSON through."""
         try:
-            return typing.get_type_hints(holder, scope, generics, include_extras=True)[name]
-        except NameError as error:
-            raise self._refusal(
-                f"the annotation of {name!r} is needed to rebuild its value, but {error}; "
+            return self._scope.evaluate(annotation), ""
+        except (NameError, AttributeError, TypeError, SyntaxError) as error:
+            return Any, (
+                f"its annotation is needed to rebuild it, but {error}: "
                 "define or import that at module level, outside `if TYPE_CHECKING`"
-            ) from None
+            )
+
+    def _outline(self) -> str:
+        """The parameters without their defaults, which may be secrets."""
+        bare = [
+            p.replace(annotation=p.empty, default=p.empty if p.default is p.empty else _Elided())
+            for p in self._public.parameters.values()
+        ]
+        return str(self._public.replace(parameters=bare, return_annotation=Parameter.empty))
 
     def _refusal(self, problem: str) -> InvalidArguments:
         return InvalidArguments(f"{self._job}: {problem}")
@@ -162,6 +176,11 @@ class Signature:
             f"{problem}. The job has changed since it was dispatched: "
             "make it accept the old arguments, then restart it"
         )
+
+
+class _Elided:
+    def __repr__(self) -> str:
+        return "..."
 
 
 def _unfit(checked: Any) -> bool:

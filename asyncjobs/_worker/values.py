@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
 
+from .._base.errors import NotFound
 from .._operations.nodes import read_large
 from .._operations.results import Members, Stored, Value, member_results
 from .._plans.job import known_jobs
@@ -20,7 +21,9 @@ async def rebuild(stored: Stored, read: Read, wanted: Codec = OPEN) -> Any:
     """The value as `wanted` says, or else as the job that returned it says."""
     if isinstance(stored, Value):
         data = stored.data or await read(lambda tx: read_large(tx, "result", stored.id))
-        return _load(stored, data or "null", wanted)
+        if not data:
+            raise _gone()
+        return _load(stored, data, wanted)
     if not isinstance(stored, Members):
         return stored
     values: list[Any] = []
@@ -32,10 +35,15 @@ async def rebuild(stored: Stored, read: Read, wanted: Codec = OPEN) -> Any:
             else:
                 values.append(await rebuild(entry, read, codec))
         await asyncio.sleep(0)
+    if len(values) != stored.size:
+        raise _gone()
     return wanted.collect(values, as_tuple=stored.as_tuple)
 
 
 def _load(value: Value, data: str, wanted: Codec) -> Any:
-    if wanted.is_open and (job := known_jobs.get(value.job)) is not None:
-        wanted = job.result_codec
-    return wanted.load(data)
+    job = known_jobs.get(value.job)
+    return wanted.load(data) if job is None else wanted.receive(data, job.result_codec)
+
+
+def _gone() -> NotFound:
+    return NotFound("the work was deleted, pruned or restarted while its result was being read")

@@ -1,0 +1,96 @@
+"""Taking annotations apart."""
+
+import types
+import typing
+from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import reduce
+from operator import or_
+from typing import Any, get_args, get_origin
+
+from .records import field_names
+
+
+def is_class(annotation: Any) -> bool:
+    return isinstance(annotation, type) and get_origin(annotation) is None
+
+
+def is_open(annotation: Any) -> bool:
+    """Whether it says nothing about the value."""
+    return annotation is Any or annotation is object or isinstance(annotation, typing.TypeVar)
+
+
+def name_of(annotation: Any) -> str:
+    return annotation.__name__ if is_class(annotation) else str(annotation)
+
+
+def options_of(annotation: Any) -> tuple[Any, ...]:
+    is_union = get_origin(annotation) in (typing.Union, types.UnionType)
+    return get_args(annotation) if is_union else (annotation,)
+
+
+def bare_options(annotation: Any) -> Iterator[Any]:
+    """The options of a union, from under `Annotated`, `NewType` and `type` aliases."""
+    for option in options_of(annotation):
+        if get_origin(option) is typing.Annotated:
+            yield from bare_options(get_args(option)[0])
+        elif isinstance(option, typing.NewType):
+            yield from bare_options(option.__supertype__)
+        elif hasattr(option, "__value__") and not get_args(option):
+            yield from bare_options(option.__value__)
+        else:
+            yield option
+
+
+def without(annotation: Any, unwanted: Callable[[Any], bool]) -> Any:
+    kept = [option for option in options_of(annotation) if not unwanted(option)]
+    return reduce(or_, kept) if kept else Any
+
+
+def admits(annotation: Any, value: Any) -> bool:
+    """Whether the value plainly has this type as it stands. When in doubt, False."""
+    if len(options := options_of(annotation)) > 1:
+        return any(admits(option, value) for option in options)
+    if is_open(annotation):
+        return True
+    kind, inner = get_origin(annotation) or annotation, get_args(annotation)
+    try:
+        if kind is typing.Annotated or not isinstance(value, kind):
+            return False
+    except TypeError:  # a Literal, a TypedDict, a protocol
+        return False
+    if all(map(is_open, inner)):
+        return True
+    if isinstance(value, Mapping) and len(inner) == 2:
+        return all(admits(inner[0], key) and admits(inner[1], value[key]) for key in value)
+    if kind is tuple and inner[-1] is not ...:
+        return len(inner) == len(value) and all(map(admits, inner, value))
+    return isinstance(value, Collection) and all(admits(inner[0], entry) for entry in value)
+
+
+def walk(annotation: Any) -> list[Any]:
+    """The annotation and all that it is made of, the fields of classes included."""
+    found, todo = {}, [annotation]
+    while todo:
+        if id(each := todo.pop()) not in found:
+            found[id(each)] = each
+            todo += _parts(each)
+    return list(found.values())
+
+
+def hints_of(kind: Any, *, extras: bool = True) -> dict[str, Any]:
+    """The annotations of a record's, a named tuple's or a typed dict's fields."""
+    if hasattr(kind, "model_dump"):
+        return {name: field.annotation for name, field in kind.model_fields.items()}
+    if field_names(kind) or hasattr(kind, "_fields") or hasattr(kind, "__required_keys__"):
+        try:
+            return typing.get_type_hints(kind, include_extras=extras)
+        except NameError:  # building the decoder reports it
+            pass
+    return {}
+
+
+def _parts(annotation: Any) -> list[Any]:
+    if is_class(annotation):
+        return list(hints_of(annotation).values())
+    inner = [getattr(annotation, name, None) for name in ("__value__", "__supertype__")]
+    return [*get_args(annotation), *filter(None, [get_origin(annotation), *inner])]
