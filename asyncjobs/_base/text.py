@@ -1,7 +1,12 @@
 """Users' text: checked on the way in, made harmless on the way out."""
 
+import functools
+import inspect
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
+from typing import ParamSpec
+
+P = ParamSpec("P")
 
 # In characters. Each fits an entry of a PostgreSQL index, at four bytes a character.
 MAX_LABEL = 255
@@ -44,7 +49,7 @@ def label(text: str, option: str, limit: int = MAX_LABEL) -> str:
 
 def labels(texts: str | Iterable[str], option: str) -> tuple[str, ...]:
     """Check several labels. A lone string is one label, not a sequence of letters."""
-    each = [texts] if isinstance(texts, str) else texts
+    each = texts if isinstance(texts, Iterable) and not isinstance(texts, str) else [texts]
     return tuple(dict.fromkeys(label(text, option) for text in each))
 
 
@@ -71,3 +76,15 @@ def refuse_unknown(options: Iterable[str], known: Collection[str], where: str) -
     for option in options:
         if option not in known:
             raise TypeError(f"{where} has no option {option!r}; {nearest(option, known)}")
+
+
+def suggesting_options(init: Callable[P, None]) -> Callable[P, None]:
+    """Have a constructor answer a misspelt keyword with the nearest one."""
+    known = list(inspect.signature(init).parameters)[1:]
+
+    @functools.wraps(init)
+    def checking(*args: P.args, **kwargs: P.kwargs) -> None:
+        refuse_unknown(kwargs, known, init.__qualname__.partition(".")[0])
+        init(*args, **kwargs)
+
+    return checking

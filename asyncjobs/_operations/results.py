@@ -1,17 +1,20 @@
 """Finding results. Only jobs store one: a container's is its last step's, or all its members'."""
 
 from collections.abc import Collection, Sequence
+from itertools import takewhile
 from typing import Any, TypeAlias
 
 import msgspec
 
+from .._base.errors import InvalidState
 from .._base.snapshot import Failure, Snapshot, Status
-from .._rules.node import BLEMISHED, HIDDEN, Ref
+from .._rules.marks import cancel_mode
+from .._rules.node import BLEMISHED, HIDDEN, Node, Ref
 from .._rules.views import cancellation, status_of
 from .._stores.base import Tx
 from .loading import Loader
 from .nodes import decode_spec, decode_state, small
-from .snapshots import snapshots
+from .snapshots import snapshots, standing
 
 
 class Value(msgspec.Struct, gc=False):
@@ -33,6 +36,7 @@ class Members(msgspec.Struct, gc=False):
 Stored: TypeAlias = Value | Members | Failure | None
 
 _SELECT = f"SELECT id, name, {small('result')}, status, kind, state, spec FROM asyncjobs_nodes n"
+_MEMBERS = f"{_SELECT} WHERE parent = $1 AND position >= $2 ORDER BY position LIMIT $3"
 
 
 async def results(tx: Tx, ids: Collection[int]) -> dict[int, Stored]:
@@ -50,19 +54,38 @@ async def results_at_hand(tree: Loader, ids: Collection[int]) -> dict[int, Store
     return found
 
 
-async def member_results(
-    batch: int, start: int, count: int, tx: Tx, *, final: bool = True
-) -> list[Stored]:
-    """The results of some members, in order. Unless `final`, only up to the first that has none."""
-    rows = await tx.rows(
-        f"{_SELECT} WHERE parent = $1 AND position >= $2 ORDER BY position LIMIT $3",
-        batch,
-        start,
-        count,
-    )
-    completed = [row[3] == "completed" for row in rows]
-    if not final and False in completed:
-        rows = rows[: completed.index(False)]
+async def member_results(batch: int, start: int, count: int, tx: Tx) -> list[Stored]:
+    """The results of some members of a batch that has completed, in order."""
+    return await _results_or_failures(tx, await tx.rows(_MEMBERS, batch, start, count))
+
+
+async def ready_results(
+    ref: Ref, start: int, count: int, in_callback: bool, tx: Tx
+) -> tuple[list[Stored], Status]:
+    """Members' results in order, up to the first that has none yet, and the plan's status."""
+    tree = Loader(tx)
+    plan = await tree.get(ref)
+    if plan.kind in ("job", "flow"):
+        raise InvalidState(
+            f"a {plan.kind} has one result: await the handle, or go on to its members()"
+        )
+    rows = await tx.rows(_MEMBERS, plan.id, start, count)
+    ended = [row[0] for row in rows if row[3] in ("failed", "cancelled")]
+    allowed = {each.id for each in await tree.load(ended) if _is_allowed_failure(plan, each)}
+    ready = takewhile(lambda row: row[3] == "completed" or row[0] in allowed, rows)
+    return await _results_or_failures(tx, list(ready)), standing(plan, in_callback)
+
+
+def _is_allowed_failure(plan: Node, member: Node) -> bool:
+    if not plan.spec.allow_failures:
+        return False
+    # One that was cancelled along with its batch is no entry of a result, as there will be none.
+    goes_on = plan.state.outcome == "completed" or not (plan.state.outcome or cancel_mode(plan))
+    status = status_of(member)
+    return status == "failed" or (status == "cancelled" and goes_on)
+
+
+async def _results_or_failures(tx: Tx, rows: Sequence[Sequence[Any]]) -> list[Stored]:
     found = iter(await _follow(tx, [row for row in rows if row[3] == "completed"]))
     return [next(found) if row[3] == "completed" else _failure(row) for row in rows]
 

@@ -22,6 +22,8 @@ class Filter(NamedTuple):
     name: str | None = None
     queue: str | None = None
     tag: str | None = None
+    aliases: Sequence[str] = ()
+    """Other names that count as `name`."""
 
 
 async def snapshots(
@@ -88,7 +90,7 @@ async def member_nodes(tree: Loader, node: Node, start: int, count: int) -> list
 
 
 async def ended_members(
-    ref: Ref, after: int, count: int, tx: Tx
+    ref: Ref, after: int, count: int, in_callback: bool, tx: Tx
 ) -> tuple[list[tuple[int, Ref | None]], Status]:
     """Members in the order that they ended, each with its number in it, and the plan's status.
 
@@ -100,7 +102,12 @@ async def ended_members(
         "parent = $1 AND ordinal > $2 ORDER BY ordinal LIMIT $3", node.id, after, count
     )
     ended = [(each.ordinal or 0, None if is_unreached(each) else each.ref) for each in page]
-    return ended, status_of(node)
+    return ended, standing(node, in_callback)
+
+
+def standing(plan: Node, in_callback: bool) -> Status:
+    """Its status. For one of its own callbacks, which it waits for, the one it is ending in."""
+    return Status(plan.state.outcome) if in_callback and plan.state.outcome else status_of(plan)
 
 
 async def unreached_members(ref: Ref, start: int, count: int, tx: Tx) -> list[Ref | None]:
@@ -139,10 +146,11 @@ async def find(wanted: Filter, before: int, count: int, tx: Tx) -> list[tuple[in
         statuses.append(BLEMISHED)
     params: list[Any] = [before, count]
     tests = ""
-    for column, value in (("name", wanted.name), ("queue", wanted.queue)):
+    names = [wanted.name, *wanted.aliases] if wanted.aliases else wanted.name
+    for column, value in (("name", names), ("queue", wanted.queue)):
         if value is not None:
             params.append(value)
-            tests += f" AND n.{column} = ${len(params)}"
+            tests += f" AND n.{column} {'IN' if isinstance(value, list) else '='} ${len(params)}"
     if wanted.tag is None:
         # One query for each status, as each is in order in the index.
         sql = " UNION ALL ".join(

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from functools import partial
-from typing import Any, TypeAlias, TypedDict
+from typing import Any, TypeAlias, TypedDict, cast
 
 from .._base.text import label, labels, refuse_unknown, whole_number
 from .._base.time import Duration, instant, seconds
@@ -59,11 +59,11 @@ def queue_name(queue: str, option: str = "queue") -> str:
 
 
 def middleware_list(given: Iterable[Middleware], option: str) -> tuple[Middleware, ...]:
-    each = (given,) if callable(given) else tuple(given)
+    each = tuple(given) if isinstance(given, Iterable) and not callable(given) else (given,)
     for entry in each:
         if not callable(entry) or inspect.isclass(entry):
             raise TypeError(f"{option} takes `async def m(context, call_next)`, not {entry!r}")
-    return each
+    return cast(tuple[Middleware, ...], each)
 
 
 def _backoff(given: Duration | Sequence[Duration], option: str) -> tuple[float, ...]:
@@ -89,6 +89,9 @@ def _of_type(expected: type, example: str) -> Callable[[Any, str], Any]:
     return check
 
 
+flag = _of_type(bool, "True")
+
+
 def _aware(moment: datetime, option: str) -> datetime:
     instant(moment, option)
     return moment
@@ -109,7 +112,7 @@ _CHECKS: dict[str, Callable[[Any, str], Any]] = {
     "backoff": _backoff,
     "retry_on": _exception_types,
     "timeout": partial(seconds, positive=True),
-    "process": _of_type(bool, "True"),
+    "process": flag,
     "unique": lambda given, option: given if isinstance(given, bool) else labels(given, option),
     "limit": _of_type(Limit, "Limit(5)"),
     "rate": _of_type(Rate, "Rate(10, per=60)"),
@@ -118,5 +121,5 @@ _CHECKS: dict[str, Callable[[Any, str], Any]] = {
     "at": _aware,
     "expires": _expires,
     "tags": labels,
-    "rerun": _of_type(bool, "True"),
+    "rerun": flag,
 }

@@ -7,31 +7,24 @@ import contextlib
 import os
 import sys
 import zoneinfo
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping
-from dataclasses import replace
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from datetime import timedelta
 from functools import partial
-from logging import WARNING
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-import anyio
-
-from .._base import log
-from .._base.errors import AsyncJobsError, InvalidPlan, InvalidState, NotFound
-from .._base.snapshot import Snapshot, Status, statuses_of
+from .._base.errors import InvalidPlan, InvalidState
+from .._base.snapshot import Snapshot, Status
 from .._base.stats import Stats
-from .._base.text import MAX_KEY, label, whole_number
+from .._base.text import suggesting_options, whole_number
 from .._base.time import Duration, seconds
-from .._operations import snapshots, steering
-from .._operations.dispatch import find_key
+from .._operations import steering
 from .._operations.stats import stats
 from .._plans.job import Job
-from .._plans.options import Middleware, middleware_list, queue_name
+from .._plans.options import Middleware, flag, middleware_list, queue_name
 from .._plans.plan import Plan, require_plan
 from .._plans.schedule import CatchUp, Schedule
-from .._rules.node import Ref, parse_public_id
 from .._stores.location import Durability, make_store
-from . import dispatching
+from . import blocking, dispatching, lookup, running
 from .handle import Handle
 from .session import Session
 from .settings import Settings, checked_durability, checked_queues
@@ -54,6 +47,7 @@ class Runtime:
     Completed and cancelled work stays for `keep`, or for ever if that is None.
     """
 
+    @suggesting_options
     def __init__(
         self,
         db: str | os.PathLike[str],
@@ -73,7 +67,7 @@ class Runtime:
             db,
             whole_number(concurrency, "concurrency", least=1),
             checked_queues(queues),
-            work,
+            flag(work, "work"),
             durability,
             seconds(shutdown_timeout, "shutdown_timeout"),
             seconds(cancel_timeout, "cancel_timeout"),
@@ -86,6 +80,7 @@ class Runtime:
         self._schedules: dict[str, Schedule] = {}
         self._session: Session | None = None
         self._recorder: Recorder | None = None
+        self._pid: int | None = None
 
     def __repr__(self) -> str:
         return f"Runtime({self._name!r})"
@@ -97,6 +92,7 @@ class Runtime:
             raise InvalidState("this runtime is started already: enter it once, and share it")
         _refuse_while_child_imports()
         self._session = session = Session(self, self._settings)
+        self._pid = os.getpid()
         try:
             await session.open()
         except BaseException:
@@ -161,14 +157,7 @@ class Runtime:
 
     def dispatch_sync(self, plan: Plan[Any], *, key: str | None = None) -> str:
         """`dispatch` from a thread, or from a program with no event loop. Returns the id."""
-        if asyncio._get_running_loop() is not None:
-            raise InvalidState(
-                "this would block the event loop: write `await runtime.dispatch(plan)`"
-            )
-        if (session := self._session) is not None and session.is_open:
-            sent = asyncio.run_coroutine_threadsafe(self.dispatch(plan, key=key), session.loop)
-            return sent.result().id
-        return asyncio.run(self._dispatch_alone(plan, key))
+        return blocking.dispatch_sync(self, plan, key)
 
     async def run(self, plan: Plan[R], *, key: str | None = None) -> R:
         """Dispatch a plan and await it.
@@ -178,14 +167,7 @@ class Runtime:
         """
         if self._recorder is not None:
             return await (await self.dispatch(plan, key=key))
-        handle, is_own = await self._begin_run(plan, key)
-        try:
-            return await handle
-        except asyncio.CancelledError:
-            if is_own:
-                with self._winding_down():
-                    await handle._cancel_and_wait()
-            raise
+        return await running.run(self._open_session(), plan, key)
 
     def schedule(
         self,
@@ -205,7 +187,7 @@ class Runtime:
         """
         schedule = Schedule(when, plan, name, tz, catch_up, overlap)
         other = self._schedules.setdefault(schedule.name, schedule)
-        if (other.definition, other.blueprint) != (schedule.definition, schedule.blueprint):
+        if not other.is_same_as(schedule):
             raise InvalidPlan(f"another schedule is named {schedule.name!r}: choose another name")
         if self._session is not None:
             self._session.loop.call_soon_threadsafe(self._session.scheduler.changed.set)
@@ -217,14 +199,8 @@ class Runtime:
         if (id is None) == (key is None):
             raise TypeError("get() takes an id or a key: get(id), or get(key=...)")
         session = self._open_session()
-        if key is not None:
-            found = await session.read(partial(find_key, label(key, "key", MAX_KEY), None))
-            if found is None:
-                raise NotFound(f"no stored work has the key {key!r}")
-            return Handle(self, found)
-        if (parts := parse_public_id(str(id))) is None:
-            raise NotFound(f"{str(id)[:80]!r} is not an id, which looks like 2a-09f1c3d5e7b24680")
-        return Handle(self, (await session.read(partial(snapshots.locate, Ref(*parts, 0)))).ref)
+        found = lookup.by_id(session, str(id)) if key is None else lookup.by_key(session, key)
+        return Handle(self, await found)
 
     async def find(
         self,
@@ -235,20 +211,13 @@ class Runtime:
         *,
         before: str | None = None,
     ) -> AsyncIterator[Snapshot]:
-        """Snapshots of dispatched plans, newest first. `before` is the id to go on from."""
-        texts = {"name": name.name if isinstance(name, Job) else name, "queue": queue, "tag": tag}
-        checked = [None if text is None else label(text, what) for what, text in texts.items()]
-        wanted = snapshots.Filter(statuses_of(status), *checked)
-        if (position := (2**62, 0) if before is None else parse_public_id(before)) is None:
-            raise ValueError(f"before takes an id, not {before!r}")
-        last, count = position[0], 8
-        while True:
-            page = await self._open_session().read(partial(snapshots.find, wanted, last, count))
-            for _, snapshot in page:
-                yield snapshot
-            if len(page) < count:
-                return
-            last, count = page[-1][0], min(8 * count, 256)
+        """Snapshots of dispatched plans, newest first. `before` is the id to go on from.
+
+        A job as the `name` stands for its aliases too.
+        """
+        wanted = lookup.checked_filter(status, name, queue, tag)
+        async for snapshot in lookup.newest_first(self._open_session(), wanted, before):
+            yield snapshot
 
     async def drain(self) -> None:
         """Return when nothing that this runtime can run is due, running or awaiting a retry."""
@@ -281,53 +250,13 @@ class Runtime:
             )
         if session.loop is not asyncio.get_running_loop():
             raise InvalidState(
-                "the runtime was started on another event loop: from here, use dispatch_sync()"
+                "the runtime was started on another event loop: enter it on this one, "
+                "or write `await asyncio.to_thread(runtime.dispatch_sync, plan)`"
             )
         return session
 
     async def _begin_run(self, plan: Plan[R], key: str | None) -> tuple[Handle[R], bool]:
-        """The handle, and whether the work is the caller's alone, to be cancelled with it."""
-        session, in_flight = self._open_session(), list[asyncio.Future[dispatching.Stored]]()
-        require_plan(plan, "run()")
-        endings_heard = session.watcher.endings_heard
-        try:
-            ref, is_new = await dispatching.dispatch_one(session, plan, key, in_flight)
-        except asyncio.CancelledError:
-            if key is None and in_flight:
-                with self._winding_down():
-                    [(ref, is_new)] = await in_flight[0]
-                    if is_new:
-                        await Handle(self, ref)._cancel_and_wait()
-            raise
-        handle: Handle[R] = Handle(self, ref)
-        if is_new:
-            session.watcher.expect(ref, endings_heard)
-        if (
-            key is not None
-            and not is_new
-            and not await handle._write(partial(steering.resume, ref))
-        ):
-            remedy = "to run it anew, delete it or use another key"
-            log.event(WARNING, "stored_result_returned", key=key, id=handle.id, remedy=remedy)
-        return handle, is_new and key is None
-
-    @contextlib.contextmanager
-    def _winding_down(self) -> Iterator[None]:
-        limit = self._settings.cancel_timeout + self._settings.shutdown_timeout
-        with anyio.move_on_after(limit, shield=True), contextlib.suppress(AsyncJobsError):
-            yield
-
-    async def _dispatch_alone(self, plan: Plan[Any], key: str | None) -> str:
-        if self._recorder is not None and self._recorder.takes_all:
-            return (await self.dispatch(plan, key=key)).id
-        if self._name == ":memory:":
-            raise InvalidState(
-                "work in memory is lost unless the runtime is started: start it first"
-            )
-        visitor = Runtime(self._settings.db)
-        visitor._settings, visitor._recorder = replace(self._settings, work=False), self._recorder
-        async with visitor:
-            return (await visitor.dispatch(plan, key=key)).id
+        return await running.begin(self._open_session(), plan, key)
 
 
 def _refuse_while_child_imports() -> None:

@@ -4,7 +4,7 @@ and the transaction that dispatches the plan only links those in."""
 import asyncio
 import contextlib
 import time
-from collections.abc import AsyncGenerator, AsyncIterable, Callable, Iterable, Iterator
+from collections.abc import AsyncGenerator, AsyncIterable, Callable, Generator, Iterable, Iterator
 from functools import partial
 from typing import Any
 
@@ -125,9 +125,15 @@ class Stager:
 
 async def read_members(plan: Plan[Any]) -> AsyncGenerator[Plan[Any], None]:
     source = plan._source.take() if isinstance(plan, Batch) and plan._source else plan.members
-    if isinstance(source, AsyncIterable):
-        async for member in source:
-            yield require_plan(member, "batch()")
-    else:
-        for member in source:
-            yield require_plan(member, "batch()")
+    # A generator that is left midway lets go of its file or cursor now, not when it is collected.
+    async with contextlib.AsyncExitStack() as stack:
+        if isinstance(source, AsyncIterable):
+            if isinstance(source, AsyncGenerator):
+                stack.push_async_callback(source.aclose)
+            async for member in source:
+                yield require_plan(member, "batch()")
+        else:
+            if isinstance(source, Generator):
+                stack.callback(source.close)
+            for member in source:
+                yield require_plan(member, "batch()")

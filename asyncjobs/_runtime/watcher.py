@@ -4,16 +4,17 @@ import asyncio
 import time
 from collections.abc import Iterable
 from functools import partial
-from typing import Any
 
 from .._base.errors import InvalidState
+from .._base.snapshot import Snapshot
 from .._operations.loading import missing
-from .._operations.results import endings
+from .._operations.results import Stored, endings
 from .._rules.node import Ref
 from .._stores.base import CHANGES, ENDINGS, News, Store
 from .health import Health, wait_at_most
 
 Waiter = tuple[Ref, bool]
+Answer = asyncio.Future[Stored | Snapshot]
 
 _PAGE = 1000
 _FREE_OF_CHARGE = 0.002
@@ -23,7 +24,7 @@ class Watcher:
     def __init__(self, store: Store, health: Health) -> None:
         self._store, self._health = store, health
         self._loop = asyncio.get_running_loop()
-        self._waiting: dict[Waiter, list[asyncio.Future[Any]]] = {}
+        self._waiting: dict[Waiter, list[Answer]] = {}
         self._members: set[Waiter] = set()
         self._roots: dict[int, Ref] = {}
         self._to_check: set[Waiter] = set()
@@ -36,11 +37,12 @@ class Watcher:
         self._newest: int | None = None
         """A root that was dispatched here, with no word of any ending since."""
 
-    async def ending(self, ref: Ref, *, wants_result: bool) -> Any:
+    async def ending(self, ref: Ref, *, wants_result: bool) -> Stored | Snapshot:
         """What `endings` gives once the work has ended or stopped."""
         if self._is_closed:
             raise _closed()
-        waiter, answer = (ref, wants_result), self._loop.create_future()
+        waiter = ref, wants_result
+        answer: Answer = self._loop.create_future()
         self._waiting.setdefault(waiter, []).append(answer)
         if ref.id == ref.root:
             self._roots[ref.id] = ref
@@ -147,7 +149,7 @@ class Watcher:
         elif self._members:
             self._check(self._members)
 
-    def _leave(self, waiter: Waiter, answer: asyncio.Future[Any]) -> None:
+    def _leave(self, waiter: Waiter, answer: Answer) -> None:
         self._waiting[waiter].remove(answer)
         if not self._waiting[waiter]:
             del self._waiting[waiter]

@@ -1,0 +1,63 @@
+"""`runtime.run`: work that lasts as long as its caller, unless it has a key."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+from collections.abc import Iterator
+from functools import partial
+from logging import WARNING
+from typing import TYPE_CHECKING
+
+import anyio
+
+from .._base import log
+from .._base.errors import AsyncJobsError
+from .._operations import steering
+from .._plans.plan import Plan, R, require_plan
+from . import dispatching
+from .handle import Handle
+
+if TYPE_CHECKING:
+    from .session import Session
+
+
+async def run(session: Session, plan: Plan[R], key: str | None) -> R:
+    handle, is_own = await begin(session, plan, key)
+    try:
+        return await handle
+    except asyncio.CancelledError:
+        if is_own:
+            with _winding_down(session):
+                await handle._cancel_and_wait()
+        raise
+
+
+async def begin(session: Session, plan: Plan[R], key: str | None) -> tuple[Handle[R], bool]:
+    """The handle, and whether the work is the caller's alone, to be cancelled with it."""
+    require_plan(plan, "run()")
+    in_flight: list[asyncio.Future[dispatching.Stored]] = []
+    endings_heard = session.watcher.endings_heard
+    try:
+        ref, is_new = await dispatching.dispatch_one(session, plan, key, in_flight)
+    except asyncio.CancelledError:
+        if key is None and in_flight:
+            with _winding_down(session):
+                [(ref, is_new)] = await in_flight[0]
+                if is_new:
+                    await session.handle(ref)._cancel_and_wait()
+        raise
+    handle = session.handle(ref)
+    if is_new:
+        session.watcher.expect(ref, endings_heard)
+    elif key is not None and not await handle._write(partial(steering.resume, ref)):
+        remedy = "to run it anew, delete it or use another key"
+        log.event(WARNING, "stored_result_returned", key=key, id=handle.id, remedy=remedy)
+    return handle, is_new and key is None
+
+
+@contextlib.contextmanager
+def _winding_down(session: Session) -> Iterator[None]:
+    limit = session.settings.cancel_timeout + session.settings.shutdown_timeout
+    with anyio.move_on_after(limit, shield=True), contextlib.suppress(AsyncJobsError):
+        yield
