@@ -8,8 +8,8 @@ import msgspec
 
 from .._base.snapshot import HistoryEntry, Snapshot
 from .._rules.node import CLAIMED, Node, Ref
+from .._rules.restart import can_restart
 from .._rules.spec import Role
-from .._rules.steering import can_restart
 from .._stores.base import Tx
 from .history import history
 from .loading import Loader
@@ -18,6 +18,7 @@ from .snapshots import failures, snapshots
 _NESTED_MEMBERS = 10
 _NESTED_IN_ALL = 200
 _HIGHLIGHTS = 10
+_FURTHER_PAGES_OF_FAILURES = 10
 _MEMBERS_IN_A_HISTORY = 200
 
 
@@ -97,7 +98,7 @@ async def outline(ref: Ref, start: int, limit: int, tx: Tx) -> Outline:
         start=start,
         ancestors=tuple(seen[node] for node in ancestors),
         running=tuple(await snapshots(tree, running[:_HIGHLIGHTS])),
-        failures=tuple((await failures(ref, 0, _HIGHLIGHTS, tx))[0]),
+        failures=await _first_failures(ref, own.failed, tx),
         history=tuple(await history(ref, tx)) if _has_short_history(top, children) else None,
         can_restart=can_restart(top),
     )
@@ -125,6 +126,17 @@ async def _load_below(tree: Loader, top: Node, start: int, limit: int) -> dict[N
                 room -= len(members) + len(node.spec.callbacks)
                 wanted.append((node, members))
     return children
+
+
+async def _first_failures(ref: Ref, known: int, tx: Tx) -> tuple[Snapshot, ...]:
+    """They are indexed by tree, so a member's may lie behind those of others."""
+    found, after = await failures(ref, 0, _HIGHLIGHTS, tx)
+    for _ in range(_FURTHER_PAGES_OF_FAILURES):
+        if after is None or len(found) >= min(known, _HIGHLIGHTS):
+            break
+        page, after = await failures(ref, after, 100, tx)
+        found += page
+    return tuple(found[:_HIGHLIGHTS])
 
 
 def _positions(node: Node) -> range:

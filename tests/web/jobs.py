@@ -1,0 +1,58 @@
+import asyncio
+from pathlib import Path
+from typing import Any
+
+from asyncjobs import Plan, batch, current, job
+
+from ..support.ledger import record, record_pid
+
+
+@job
+async def echo(value: Any = None) -> Any:
+    return value
+
+
+@job
+async def broken(reason: str = "on purpose") -> None:
+    raise ValueError(reason)
+
+
+@job
+async def fails_once() -> None:
+    if current().checkpoint is None:
+        await current().save_checkpoint(True)
+        raise ValueError("only the first time")
+
+
+@job
+async def exits_with(status: str) -> None:
+    current().set_exit_status(status)
+
+
+@job
+async def fans_out(count: int) -> Plan[list[Any]]:
+    return batch([echo(number) for number in range(count)])
+
+
+@job
+async def hangs(message: str | None = None) -> None:
+    current().progress(1, 4, message)
+    await asyncio.Event().wait()
+
+
+@job
+async def waits_for(path: str, ledger: str) -> str:
+    record_pid(ledger, "started")
+    current().progress(1, 2)
+    try:
+        while not Path(path).exists():
+            await asyncio.sleep(0.01)
+    except asyncio.CancelledError:
+        record(ledger, "interrupted")
+        raise
+    return "finished"
+
+
+@job
+async def notes(ledger: str, line: str) -> None:
+    record(ledger, line)

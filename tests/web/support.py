@@ -1,0 +1,153 @@
+"""Servers on loopback, in this process and in others, and a browser to visit them."""
+
+import asyncio
+import contextlib
+import html
+import json
+import os
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+
+import httpx
+from aiohttp import web
+from fastapi import FastAPI
+from playwright.async_api import async_playwright, expect
+
+from asyncjobs.web import dashboard, mount_aiohttp
+
+from ..conftest import skip_unless_in_ci
+from ..support.waiting import until
+from ..support.workers import ROOT
+
+OWN_PAGE = {"Sec-Fetch-Site": "same-origin"}
+
+_QUIET_CHROMIUM = (
+    "--disable-gpu --disable-quic --no-first-run --disable-background-networking "
+    "--disable-component-update --disable-sync"
+)
+
+
+def http_client(base_url, **options):
+    # Plain HTTP needs no certificates, which are slow to load.
+    return httpx.AsyncClient(
+        base_url=base_url, timeout=None, trust_env=False, verify=False, **options
+    )
+
+
+@contextlib.asynccontextmanager
+async def serving(app):
+    """The origin of an aiohttp application that runs in this process."""
+    runner = web.AppRunner(app)
+    await runner.setup()
+    try:
+        await web.TCPSite(runner, "127.0.0.1", 0).start()
+        yield f"http://127.0.0.1:{runner.addresses[0][1]}"
+    finally:
+        await runner.cleanup()
+
+
+@contextlib.asynccontextmanager
+async def visiting(runtime, server="asgi", *, path="/admin/jobs", authorize=bool, **options):
+    """An HTTP client whose base is a mounted dashboard."""
+    if server == "asgi":
+        app = FastAPI()
+        app.mount(path, dashboard(runtime, authorize=authorize, **options))
+        transport = httpx.ASGITransport(app)
+        async with http_client(f"http://app.test{path}", transport=transport) as client:
+            yield client
+    else:
+        app = web.Application()
+        mount_aiohttp(app, path, runtime, authorize=authorize, **options)
+        async with serving(app) as origin, http_client(origin + path) as client:
+            yield client
+
+
+async def press(client, action):
+    """Post as a button on one of the dashboard's pages does."""
+    return await client.post(action, headers=OWN_PAGE, follow_redirects=True)
+
+
+def text_of(response, section=None):
+    """What a page, or its section with this id, reads as."""
+    markup = response.text
+    if section is not None:
+        markup = re.search(f'<section[^>]* id="{section}".*?</section>', markup, re.S)[0]
+    return " ".join(
+        html.unescape(re.sub("<[^>]*>", " ", re.sub("</?span[^>]*>", "", markup))).split()
+    )
+
+
+def links_of(response, attribute="href|src|action"):
+    found = re.findall(f' (?:{attribute})="([^"]*)"', response.text)
+    return [response.url.join(html.unescape(link)) for link in found]
+
+
+async def events_of(response):
+    async for line in response.aiter_lines():
+        if line.startswith("data: "):
+            yield json.loads(line.removeprefix("data: "))
+
+
+@contextlib.asynccontextmanager
+async def server_process(*arguments, cwd=ROOT, **environment):
+    """`python ARGUMENTS PORT` and a client of it, once it answers."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    process = subprocess.Popen(
+        [sys.executable, *map(str, arguments), str(port)],
+        cwd=cwd,
+        env=os.environ | environment,
+        start_new_session=True,
+    )
+    try:
+        async with http_client(f"http://127.0.0.1:{port}") as client:
+
+            async def answers():
+                assert process.poll() is None, "the server ended at its start"
+                with contextlib.suppress(httpx.ConnectError):
+                    return await client.get("/jobs/static/icon.svg")
+                await asyncio.sleep(0.05)
+                return None
+
+            await until(answers)
+            yield process, client
+    finally:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+@contextlib.asynccontextmanager
+async def browsing(**options):
+    """A page in Chromium. It agrees to questions, and its `complaints` are errors and violations.
+
+    The async API, since the sync one leaves an event loop running in the thread of the tests.
+    """
+    if (chromium := shutil.which("chromium")) is None:
+        skip_unless_in_ci("the browser tests need Chromium on PATH: apt-get install chromium")
+    expect.set_options(timeout=60_000)
+    async with async_playwright() as playwright:
+        browser = await playwright.chromium.launch(
+            executable_path=chromium, args=_QUIET_CHROMIUM.split()
+        )
+        try:
+            page = await browser.new_page(**options)
+            page.set_default_timeout(60_000)
+            page.complaints, page.questions = [], []
+
+            async def agree(dialog):
+                page.questions.append(dialog.message)
+                await dialog.accept()
+
+            page.on("dialog", agree)
+            page.on("pageerror", page.complaints.append)
+            page.on(
+                "console", lambda said: said.type == "error" and page.complaints.append(said.text)
+            )
+            yield page
+        finally:
+            await browser.close()
