@@ -6,12 +6,15 @@ from .._base.errors import InvalidState
 from .._base.text import printable
 from .._rules import steering
 from .._rules.containers import append
-from .._rules.marks import cancel_mode
 from .._rules.node import ENDED, Node, Ref
+from .._rules.restart import can_restart
+from .._rules.restart import restart as restart_node
+from .._rules.runs import is_cancel_coming, is_unreached
 from .._rules.spec import Blueprint
 from .._rules.views import status_of
 from .._stores.base import Tx
 from .loading import Loader
+from .places import note_pause_or_resume
 from .snapshots import snapshots
 from .workspace import Workspace
 
@@ -43,7 +46,7 @@ async def resume(ref: Ref, tx: Tx) -> bool:
     """Restart work if it can be restarted. False if it has completed, and stays so."""
     space = Workspace(tx)
     node = await space.get(ref)
-    if not steering.can_restart(node):
+    if not can_restart(node):
         return node.stage != ENDED
     await _restart(space, node)
     return True
@@ -52,7 +55,7 @@ async def resume(ref: Ref, tx: Tx) -> bool:
 async def _restart(space: Workspace, node: Node) -> None:
     steps = [each for each in node.path() if each.up is not None and each.up.kind == "chain"]
     await space.fetch_children([(s.parent or 0, s.position + 1, s.position + 1) for s in steps])
-    steering.restart(space, node)
+    restart_node(space, node)
     await space.apply()
 
 
@@ -69,7 +72,8 @@ async def add(ref: Ref, plans: Sequence[Blueprint], tx: Tx) -> None:
 def check_can_grow(node: Node) -> None:
     if node.kind != "batch":
         raise InvalidState(printable(f"{node.name} is a {node.kind}: only a batch can grow"))
-    if node.state.outcome or cancel_mode(node) or status_of(node) == "cancelled":
+    has_outcome = node.state.outcome is not None and not is_unreached(node)
+    if has_outcome or is_cancel_coming(node) or status_of(node) == "cancelled":
         raise InvalidState(
             printable(f"{node.name} has its outcome and cannot grow: dispatch the plans instead")
         )
@@ -81,3 +85,4 @@ async def set_paused(queue: str, paused: bool, tx: Tx) -> None:
     else:
         await tx.execute("DELETE FROM asyncjobs_pauses WHERE queue = $1", queue)
     tx.news.timers = tx.news.changed = True
+    await note_pause_or_resume(tx, queue)

@@ -76,7 +76,8 @@ def outline(plan: Plan[Any], setting: Setting) -> Blueprint:
     job = plan.job
     if plan._previous and not setting.has_input:
         raise InvalidPlan(
-            f"{plan!r} takes PREVIOUS, but nothing comes before it: put it after a step of a chain"
+            f"{job.name} takes PREVIOUS, but nothing comes before it: "
+            "put it after a step of a chain"
         )
     if known_jobs[job.name] is not job and getattr(job.fn, "__closure__", None):
         raise InvalidPlan(
@@ -205,6 +206,10 @@ def _gates_of(call: Call[Any]) -> tuple[Gate, ...]:
     if rate := job.rate:
         key = call._digest(rate.key) if rate.key else ""
         gates.append(Gate(_gate_name("rate", rate.name or job.name, key), rate.n, micros(rate.per)))
+    if limit and rate:
+        # A limit and a rate are taken together. This turnstile lets only a few at a time try.
+        both = digest([gate.name for gate in gates[-2:]])
+        gates.insert(-2, Gate(_gate_name("turnstile", both), limit.n))
     return tuple(gates)
 
 

@@ -84,7 +84,8 @@ class Batch(Container[R]):
         concurrency: int | None,
     ) -> None:
         if not isinstance(plans, Iterable | AsyncIterable):
-            raise TypeError(f"batch() takes a list of plans, not {plans!r}: write batch([a, b])")
+            given = type(plans).__name__
+            raise TypeError(f"batch() takes a list of plans, not a {given}: write batch([a, b])")
         self.allow_failures = bool(allow_failures)
         self.concurrency = (
             None if concurrency is None else whole_number(concurrency, "concurrency", least=1)
@@ -147,9 +148,15 @@ def batch(plans: tuple[Plan[A], Plan[B], Plan[C], Plan[D], Plan[E]], *, name: st
 @overload
 def batch(plans: tuple[Plan[A], ...], *, name: str | None = None, allow_failures: Literal[False] = False, concurrency: int | None = None) -> Batch[tuple[A, ...]]: ...
 @overload
+def batch(plans: tuple[Plan[A]], *, name: str | None = None, allow_failures: bool, concurrency: int | None = None) -> Batch[tuple[A | Failure]]: ...
+@overload
 def batch(plans: tuple[Plan[A], Plan[B]], *, name: str | None = None, allow_failures: bool, concurrency: int | None = None) -> Batch[tuple[A | Failure, B | Failure]]: ...
 @overload
 def batch(plans: tuple[Plan[A], Plan[B], Plan[C]], *, name: str | None = None, allow_failures: bool, concurrency: int | None = None) -> Batch[tuple[A | Failure, B | Failure, C | Failure]]: ...
+@overload
+def batch(plans: tuple[Plan[A], Plan[B], Plan[C], Plan[D]], *, name: str | None = None, allow_failures: bool, concurrency: int | None = None) -> Batch[tuple[A | Failure, B | Failure, C | Failure, D | Failure]]: ...
+@overload
+def batch(plans: tuple[Plan[A], Plan[B], Plan[C], Plan[D], Plan[E]], *, name: str | None = None, allow_failures: bool, concurrency: int | None = None) -> Batch[tuple[A | Failure, B | Failure, C | Failure, D | Failure, E | Failure]]: ...
 @overload
 def batch(plans: tuple[Plan[A], ...], *, name: str | None = None, allow_failures: bool, concurrency: int | None = None) -> Batch[tuple[A | Failure, ...]]: ...
 @overload

@@ -40,7 +40,8 @@ class Flow(Container[R]):
     def __init__(self, steps: tuple[Step, ...], name: str | None) -> None:
         for entry in steps:
             if not isinstance(entry, Step):
-                raise TypeError(f'flow() takes steps, not {entry!r}: write step("name", plan)')
+                given = type(entry).__name__
+                raise TypeError(f'flow() takes steps, not a {given}: write step("name", plan)')
         super().__init__([entry.plan for entry in steps], name)
         self.steps = steps
         self._by_name = {entry.name: entry for entry in steps}

@@ -77,6 +77,7 @@ def apply_report(tree: Tree, node: Node, report: Report, keys: Iterator[tuple[in
     if what == "unstarted":
         if not state.attempts:
             node.started_at = None
+        free_places(tree, node, used=False)
         tree.schedule(node)
         return
 

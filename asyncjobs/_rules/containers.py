@@ -46,8 +46,10 @@ def step_ended(tree: Tree, node: Node, step: Node) -> None:
 def take_result(node: Node, step: Node) -> None:
     state, done = node.state, step.state
     state.carry, state.source, state.flawed = step.id, done.source or step.id, done.flawed
-    if node.kind == "chain" or (node.kind == "job" and state.exit_status is None):
+    if node.kind == "chain":
         state.exit_status = done.exit_status
+    elif node.kind == "job" and state.exit_status is None and done.exit_status is not None:
+        state.exit_status, state.exit_is_borrowed = done.exit_status, True
 
 
 def adopt_outcome(tree: Tree, node: Node, member: Node) -> None:

@@ -31,7 +31,7 @@ def advance_flow(tree: Tree, node: Node) -> None:
     while flow.todo and not flow.over and node.line is None:
         todo = flow.todo[0]
         if isinstance(todo, str):
-            tree.wanted_visits[node.id] = node, todo
+            tree.want_visit(node, todo)
             return
         if (visit := tree.child(node, todo)) is None:
             return
@@ -75,6 +75,8 @@ def _follow(tree: Tree, node: Node, visit: Node) -> None:
         flow.over = True
         return
     if is_rerun:
+        if visit.position == flow.current:
+            take_result(node, visit)
         del flow.todo[0]
         return
 

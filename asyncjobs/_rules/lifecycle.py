@@ -46,6 +46,8 @@ def conclude(tree: Tree, node: Node, outcome: Outcome, error: Failure | None = N
     # Members that were never reached stay dormant: only the counts say that they are cancelled.
     if never := state.total - state.completed - state.failed - state.cancelled:
         tally(tree, node, cancelled=never)
+        if state.flow is not None:
+            state.unreached = never
     if node.spec.callbacks:
         node.stage = CLOSING
         if state.outcome != "cancelled":

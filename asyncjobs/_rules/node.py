@@ -59,6 +59,8 @@ class State(msgspec.Struct, omit_defaults=True, gc=False):
     outcome: Outcome | None = None
     error: Failure | None = None
     exit_status: str | None = None
+    exit_is_borrowed: bool = False
+    """A job's `exit_status` is that of the plan that it returned."""
 
     # The jobs at and below this node. `tolerated` counts the batches that allowed a failure.
     total: int = 1
@@ -66,6 +68,8 @@ class State(msgspec.Struct, omit_defaults=True, gc=False):
     failed: int = 0
     cancelled: int = 0
     tolerated: int = 0
+    unreached: int = 0
+    """How many of the cancelled jobs are in visits that a flow did not get back to."""
 
     # Where values are, as node ids: `PREVIOUS`, the next step's `PREVIOUS`, and this result.
     input: int | None = None
@@ -82,6 +86,8 @@ class State(msgspec.Struct, omit_defaults=True, gc=False):
     # Marks. `cancel` is a user's; `cut` comes from a member, and spares the callbacks.
     cancel: int = 0
     cut: int = 0
+    cancelled_in: int = 0
+    """For a cancel that came before the node was reached, `runs_above` at the time."""
     frozen_progress: float | None = None
 
     # A job's.

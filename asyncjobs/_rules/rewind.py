@@ -1,22 +1,22 @@
 """Releasing a member, which after a restart means keeping it or making it dormant again.
 
-A restart rewinds only the nodes on one path. Their other members are dealt with one by one as
-each is released, so that restarting a batch of a million is as quick as restarting a job. Until
-then, a member's failed and cancelled jobs are left out of the counts above it, and so are pending.
+A member's setbacks are its failed and cancelled jobs. They are in the counts above it only from
+when it is released, or kept, in the current run. Until then those jobs count as pending.
 """
 
 from .lifecycle import container_of, reach, tally
-from .node import DORMANT, ENDED, Node, State
+from .node import DORMANT, ENDED, FlowState, Node, State
+from .runs import is_cancelled_ahead, is_void
 from .tree import Record, Tree, first_flow_state
 
 
 def release(tree: Tree, parent: Node, child: Node, input: int | None) -> bool:
     """Start a child. False if it completed in an earlier run and is kept as it is."""
     state = child.state
-    if child.stage == ENDED or state.run:
+    if child.stage == ENDED or state.run or state.cancel:
         kept = child.stage == ENDED and _is_kept(parent, child)
-        if not kept and (child.stage == ENDED or is_void(child)):
-            rewind(tree, child)
+        if not kept:
+            refresh(tree, child)
         _count_setbacks(tree, child, 1)
         if kept:
             return False
@@ -25,16 +25,28 @@ def release(tree: Tree, parent: Node, child: Node, input: int | None) -> bool:
     return True
 
 
+def refresh(tree: Tree, node: Node) -> None:
+    """Clear what earlier runs left in a node that has yet to be reached. Its parent comes first."""
+    state = node.state
+    if node.stage == ENDED or (state.run and is_void(node)):
+        rewind(tree, node)
+    elif state.cancel and not is_cancelled_ahead(node):
+        state.cancel, state.frozen_progress = 0, None
+        tree.touch(node)
+
+
 def withdraw(tree: Tree, node: Node) -> None:
     """Take an ended node's setbacks out of the counts above it, until it is released again."""
     _count_setbacks(tree, node, -1)
 
 
-def rewind(tree: Tree, node: Node, only: Node | None = None) -> None:
-    """Make an ended node dormant, for all of its members that did not complete, or `only` one."""
-    old = node.state
-    void = is_void(node)
-    fresh = void or (node.spec.rerun and old.outcome == "completed" and only is None)
+def rewind(tree: Tree, node: Node, *, reopen: bool = False) -> None:
+    """Make an ended node dormant, to run again those of its members that did not complete.
+
+    With `reopen`, its members all stay as they ended, and the caller sends one of them back.
+    """
+    old, void = node.state, is_void(node)
+    fresh = void or (node.spec.rerun and old.outcome == "completed" and not reopen)
     if node.stage == ENDED:
         _archive(tree, node)
 
@@ -42,21 +54,26 @@ def rewind(tree: Tree, node: Node, only: Node | None = None) -> None:
     node.state = new = State(
         total=old.total, size=old.size, ended=old.ended, input=old.input, step=old.step,
         checkpointed=old.checkpointed, fingerprint=old.fingerprint, tick=old.tick, trace=old.trace,
-        run=run, parent_run=old.parent_run, redo=run, floor=run if fresh else old.floor,
+        run=run, parent_run=0 if node.up is None else node.up.state.run,
+        redo=run, floor=run if fresh else old.floor,
     )  # fmt: skip
     if fresh:
         _start_over(tree, node, completed=0 if void else old.completed)
     else:
         new.prompt = old.prompt or node.started_at is not None
-        _resume(node, old, only)
+        _resume(node, old, reopen)
     node.stage, node.started_at, node.finished_at, node.ordinal = DORMANT, None, None, None
     tree.touch(node)
 
 
-def is_void(node: Node) -> bool:
-    """Whether nothing that it did before counts: callbacks fire anew, and `rerun` goes deep."""
-    up = node.up
-    return up is not None and (node.position < 0 or node.state.parent_run < up.state.floor)
+def resume_flow_at(flow: FlowState, target: int | str) -> None:
+    """Have a flow go to a visit again, or to a new one, after the `rerun` visits before it."""
+    earlier = [
+        visit
+        for step, visit in flow.reruns.items()
+        if (visit < target if isinstance(target, int) else step != target)
+    ]
+    flow.todo, flow.finished = [*sorted(earlier), target], False
 
 
 def _is_kept(parent: Node, child: Node) -> bool:
@@ -69,10 +86,13 @@ def _is_kept(parent: Node, child: Node) -> bool:
 
 
 def _count_setbacks(tree: Tree, node: Node, sign: int) -> None:
-    state = node.state
-    if state.failed or state.cancelled or state.tolerated:
-        setbacks = sign * state.failed, sign * state.cancelled, sign * state.tolerated
-        tally(tree, container_of(node), 0, 0, *setbacks)
+    state, above = node.state, container_of(node)
+    while above is not None and (state.failed or state.cancelled or state.tolerated):
+        above.state.failed += sign * state.failed
+        above.state.cancelled += sign * state.cancelled
+        above.state.tolerated += sign * state.tolerated
+        tree.touch(above)
+        above = None if above.stage == DORMANT else container_of(above)
 
 
 def _archive(tree: Tree, node: Node) -> None:
@@ -109,28 +129,25 @@ def _start_over(tree: Tree, node: Node, completed: int) -> None:
         state.flow = first_flow_state(node)
 
 
-def _resume(node: Node, old: State, only: Node | None) -> None:
+def _resume(node: Node, old: State, reopen: bool) -> None:
     new = node.state
     new.completed, new.returned, new.continued = old.completed, old.returned, old.continued
     if old.returned:
-        new.attempts, new.exit_status = old.attempts, old.exit_status
-    if old.flow is not None or only is not None:
-        new.failed, new.cancelled, new.tolerated = old.failed, old.cancelled, old.tolerated
+        new.attempts = old.attempts
+        new.exit_status = None if old.exit_is_borrowed else old.exit_status
+    if reopen:
+        new.redo, new.cursor, new.flaws = old.redo, old.size, old.flaws
+    if reopen or old.flow is not None:  # its members stay as they ended, and so stay counted
+        new.failed, new.cancelled = old.failed, old.cancelled - old.unreached
+        new.tolerated = old.tolerated - (old.flawed and node.kind == "batch")
 
     if (flow := old.flow) is not None:
         new.flow, flow.over = flow, False
-        if only is not None:
-            return
-        if flow.finished and old.flawed and flow.current is not None:
-            flow.todo, flow.finished = [flow.current], False
-        elif flow.finished:
+        if not flow.finished:
+            for target in flow.todo[-1:]:
+                resume_flow_at(flow, target)
+        elif old.flawed and flow.current is not None:
+            resume_flow_at(flow, flow.current)
+        else:
             new.source, new.exit_status = old.source, old.exit_status
-        resume = flow.todo[-1:] * (not flow.finished)
-        before = resume[0] if resume and isinstance(resume[0], int) else old.size
-        flow.todo = [*sorted(visit for visit in flow.reruns.values() if visit < before), *resume]
-    elif only is not None and node.kind == "batch":
-        new.redo, new.cursor, new.again = old.redo, old.size, (only.position,)
-        new.flaws = old.flaws - (only.status != "completed")
-        new.tolerated -= old.flawed
-    elif only is not None:
-        new.redo, new.cursor, new.carry = old.redo, only.position, only.state.input
+            flow.todo = [*sorted(flow.reruns.values())]

@@ -14,8 +14,8 @@ from .spec import Blueprint, Gate
 CHUNK = 500
 """How many members one transaction loads for release or cancel. A timer goes on with the rest."""
 
-# A chain may overdraw, so that the chains of a chunk can all take their first step.
-_OVERDRAFT = -8 * CHUNK
+# Chains may overdraw by this many chunks, so that those of a chunk can all take their first step.
+_OVERDRAFT = 8
 
 
 class Record(msgspec.Struct, omit_defaults=True, gc=False):
@@ -81,7 +81,7 @@ class Tree:
         """One child. None means that `node` is scheduled again once the child is at hand."""
         child = self._children.get((node.id, position))
         if child is None:
-            self._want(node, range(position, position + (self.budget > _OVERDRAFT)))
+            self._want(node, range(position, position + self._has_credit()))
         return child
 
     def children(self, node: Node, positions: range) -> list[Node]:
@@ -95,9 +95,20 @@ class Tree:
             self._want(node, positions[: max(self.budget, 0)])
         return found
 
+    def want_visit(self, flow: Node, step: str) -> None:
+        """Ask for a new visit. It counts, or a loop that ran no job would never commit."""
+        if self._has_credit():
+            self.budget -= 1
+            self.wanted_visits[flow.id] = flow, step
+        else:
+            self.postpone(flow)
+
     def postpone(self, node: Node) -> None:
         """Leave the rest of this node's work to a later transaction."""
         node.due = self.now
+
+    def _has_credit(self) -> bool:
+        return self.budget > -_OVERDRAFT * CHUNK
 
     def _want(self, node: Node, positions: range) -> None:
         if positions:

@@ -5,22 +5,10 @@ from typing import Any
 
 from .._base.snapshot import Failure, Snapshot, Status
 from .._base.time import optional_datetime, to_datetime
-from .marks import cancel_mode, is_held
-from .node import BLEMISHED, CLAIMED, CLOSING, DORMANT, ENDED, Node, public_id
-from .rewind import is_void
+from .marks import is_held
+from .node import BLEMISHED, CLAIMED, CLOSING, ENDED, Node, public_id
+from .runs import is_cancel_coming, is_forgotten, is_unreached
 from .spec import FAILED_EXIT
-
-
-def is_unreached(node: Node) -> bool:
-    """Whether the node has yet to be reached in the current run, whatever it did before."""
-    if node.stage != ENDED or (up := node.up) is None:
-        return node.stage == DORMANT
-    state = node.state
-    if node.position < 0:
-        return state.parent_run < up.state.run
-    if up.kind == "flow" or state.outcome == "completed":
-        return is_void(node) and up.kind not in ("flow", "job")
-    return state.parent_run < up.state.redo or is_unreached(up)
 
 
 def status_of(node: Node) -> Status:
@@ -37,7 +25,7 @@ def status_of(node: Node) -> Status:
     else:
         stored = node.status
     if node.up is not None:
-        if node.state.outcome != "completed" and node.stage != CLOSING and cancel_mode(node):
+        if node.stage != CLOSING and is_cancel_coming(node):
             return Status.cancelling
         if is_held(node):
             return Status(node.top.status)
@@ -65,18 +53,20 @@ def snapshot_of(
     """`running` counts the claimed jobs at and below the node; `reported` sums their progress."""
     state, up = node.state, node.up
     status = status or status_of(node)
-    failed, cancelled, finished_at = state.failed, state.cancelled, node.finished_at
+    completed, failed, cancelled = state.completed, state.failed, state.cancelled
+    finished_at, frozen_progress = node.finished_at, state.frozen_progress
     error = state.error if status in ("failed", "pending", "running", "cancelling") else None
     if is_unreached(node):
-        failed, error, finished_at = 0, None, None
-        cancelled = state.total - state.completed if status == "cancelled" else 0
+        completed = 0 if is_forgotten(node) else completed
+        failed, error, finished_at, frozen_progress = 0, None, None, None
+        cancelled = state.total - completed if status == "cancelled" else 0
 
     if status == "completed":
         progress = 1.0
-    elif state.frozen_progress is not None:
-        progress = state.frozen_progress
+    elif frozen_progress is not None:
+        progress = frozen_progress
     else:
-        progress = min(1.0, (state.completed + failed + reported) / (state.total or 1))
+        progress = min(1.0, (completed + failed + reported) / (state.total or 1))
     return Snapshot(
         id=public_id(node.id, node.token),
         parent_id=None if up is None else public_id(up.id, up.token),
@@ -97,9 +87,9 @@ def snapshot_of(
         started_at=optional_datetime(node.started_at),
         finished_at=optional_datetime(finished_at),
         total=state.total,
-        pending=state.total - state.completed - failed - cancelled - running,
+        pending=state.total - completed - failed - cancelled - running,
         running=running,
-        completed=state.completed,
+        completed=completed,
         failed=failed,
         cancelled=cancelled,
         progress=progress,

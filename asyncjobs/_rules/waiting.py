@@ -38,7 +38,7 @@ def approach(tree: Tree, node: Node) -> None:
         prefix = lines.BACKOFF if state.postponed == "backoff" else lines.DELAYED
         node.line = lines.job_line(prefix, node.queue, node.name) if is_job else None
         node.due = min(state.run_at, node.due or state.run_at)
-    elif is_job and is_held(node):
+    elif (is_job or (node.line or "").startswith(lines.GATED)) and is_held(node):
         free_places(tree, node, used=False)
         node.line = lines.held_line(node.root or node.id)
     elif state.places < len(gates):

@@ -1,0 +1,65 @@
+"""What a restart above a node means for it, before its own row has been brought up to date.
+
+A restart rewinds only the nodes on one path. Their other members are dealt with one by one as
+each is released, so that restarting a batch of a million is as quick as restarting a job.
+"""
+
+from .marks import cancel_mode
+from .node import DORMANT, ENDED, Node
+
+
+def is_void(node: Node) -> bool:
+    """Whether nothing that it did before counts: callbacks fire anew, and `rerun` goes deep."""
+    if (up := node.up) is None:
+        return False
+    return node.state.parent_run < (up.state.run if node.position < 0 else up.state.floor)
+
+
+def is_forgotten(node: Node) -> bool:
+    """Whether it is void, or will be once the chains and batches above it are released."""
+    while (up := node.up) is not None:
+        if node.position >= 0 and up.kind in ("job", "flow"):
+            return False  # returned plans and visits are made anew, and the old ones are history
+        if is_void(node):
+            return True
+        node = up
+    return False
+
+
+def is_unreached(node: Node) -> bool:
+    """Whether the node has yet to be reached in the current run, whatever it did before."""
+    if node.stage != ENDED or (up := node.up) is None:
+        return node.stage == DORMANT
+    if is_forgotten(node):
+        return True
+    if node.position >= 0:
+        is_history = up.kind == "job" and (is_void(node) or is_forgotten(up))
+        if is_history or up.kind == "flow" or node.state.outcome == "completed":
+            return False
+        if node.state.parent_run < up.state.redo:
+            return True
+    return up.stage == ENDED and is_unreached(up)
+
+
+def runs_above(node: Node) -> int:
+    """A number that rises whenever a plan around the node is restarted."""
+    return sum(each.state.run for each in node.path()[1:])
+
+
+def is_cancelled_ahead(node: Node) -> bool:
+    """Whether it was cancelled before being reached, and nothing has been restarted since."""
+    state = node.state
+    return node.stage == DORMANT and bool(state.cancel) and state.cancelled_in == runs_above(node)
+
+
+def is_cancel_coming(node: Node) -> bool:
+    """Like `cancel_mode`, for a node whose row or whose ancestors' may be from an earlier run."""
+    while (up := node.up) is not None and is_unreached(node):
+        if is_cancelled_ahead(node):
+            return True
+        if node.role == "finally":
+            return False
+        if node.position >= 0 and up.state.cut and not is_unreached(up):
+            return True
+        node = up
+    return bool(cancel_mode(node))
