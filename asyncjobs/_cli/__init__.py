@@ -4,6 +4,7 @@
 `--help` quick.
 """
 
+import io
 import sys
 from typing import NoReturn
 
@@ -14,6 +15,8 @@ from .errors import EXPECTED, one_line
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # users' text may not fit the locale's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         status = cli(sys.argv[1:] or ["--help"], prog_name="asyncjobs", standalone_mode=False)
     except typer.TyperException as error:

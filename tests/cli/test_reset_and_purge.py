@@ -1,7 +1,6 @@
 import asyncio
 import io
 import re
-import signal
 from collections import Counter
 from datetime import UTC, datetime, timedelta
 
@@ -11,7 +10,7 @@ from asyncjobs.testing import Clock
 
 from ..support.workers import kill
 from . import app
-from .app import bounce, bounce_parcel, deliver, hold, refuse
+from .app import block_loop, bounce, bounce_parcel, deliver, hold, refuse
 from .conftest import on_sqlite, run_to_end, statuses
 
 
@@ -44,17 +43,17 @@ async def test_reset_asks_and_then_restarts_the_plans_in_which_the_job_failed(cl
 async def test_reset_frees_a_dead_workers_job_and_never_a_live_ones(
     cli, db, client, workers, ledger
 ):
-    async def held_by_a_worker(queue):
-        handle = await client.dispatch(hold(ledger.path).options(queue=queue))
+    async def held_by_a_worker(job, queue):
+        handle = await client.dispatch(job(ledger.path).options(queue=queue))
         holding = len(ledger.lines())
         worker = await workers.start(db, module=app.__name__, queues=[queue])
         await ledger.has("holding", holding + 1)
         return handle, worker
 
-    kept, slow = await held_by_a_worker("slow")
-    stalled, doomed = await held_by_a_worker("doomed")
+    # This worker is alive, though in no state to rescue the other's job itself.
+    kept, _ = await held_by_a_worker(block_loop, "blocked")
+    stalled, doomed = await held_by_a_worker(hold, "doomed")
     assert "Nothing to reset" in (await cli("reset", "--yes")).text
-    slow.send_signal(signal.SIGSTOP)  # alive, though in no state to rescue the other's job itself
     kill(doomed)
     while "Nothing" in (asked := await cli("reset", "hold")).out:
         pass  # PostgreSQL takes a moment to notice
