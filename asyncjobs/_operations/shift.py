@@ -75,6 +75,21 @@ async def settle(reports: Sequence[Report], tx: Tx) -> int:
     return counted
 
 
+async def hand_in(worker: int, reports: Sequence[Report], kept: Collection[int], tx: Tx) -> None:
+    """A worker's last word: its outcomes, and every other claim but `kept` given back.
+
+    It may hold claims that it never heard of, made by a shift whose answer it did not get.
+    """
+    rows = await tx.rows(
+        "SELECT id, coalesce(root, id), claim FROM asyncjobs_nodes"
+        " WHERE worker IS NOT NULL AND worker = $1",
+        worker,
+    )
+    rest = [Report(id, root, claim, "unstarted") for id, root, claim in rows if id not in kept]
+    if reports or rest:
+        await settle([*reports, *rest], tx)
+
+
 async def _apply_reports(reports: Sequence[Report], tx: Tx) -> tuple[Workspace, int]:
     space = Workspace(tx)
     ids = [report.job for report in reports]

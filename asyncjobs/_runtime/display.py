@@ -35,7 +35,7 @@ STATUS_STYLES = {
 
 @contextlib.asynccontextmanager
 async def showing(handle: Handle[Any]) -> AsyncIterator[None]:
-    console = Console(stderr=True)
+    console = Console(stderr=True, markup=False, emoji=False, highlight=False)
     # What jobs print goes above the display, unless stdout is being sent elsewhere.
     live = Live(console=console, auto_refresh=False, redirect_stdout=sys.stdout.isatty())
 

@@ -6,10 +6,12 @@ import os
 import signal
 import sys
 import threading
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
-from .._base.errors import InvalidState
+from .._base.errors import InvalidState, NotCompleted
 from .._plans.plan import Plan
+from .._worker.attempt import running_attempt
 from .handle import Handle
 from .runtime import Runtime
 
@@ -38,10 +40,13 @@ def run(
     script = _Script(Runtime(db, **runtime_options))
     show = sys.stderr.isatty() if progress is None else progress
     try:
-        asyncio.run(script.main(plan, key, show, _unclaimed_signals()))
-    except asyncio.CancelledError:
+        with _handling_signals(script.on_signal):
+            asyncio.run(script.main(plan, key, show))
+    except (asyncio.CancelledError, KeyboardInterrupt):
         if script.signal is None:
             raise
+    except NotCompleted as error:
+        raise error.with_traceback(None) from None  # the frames of interest are the job's
     if script.signal == signal.SIGTERM:
         raise SystemExit(128 + signal.SIGTERM)
     if script.signal is not None:
@@ -55,12 +60,13 @@ class _Script:
         self._runtime = runtime
         self.signal: int | None = None
         self.result: Any = None
+        self._task: asyncio.Task[Any] | None = None
 
-    async def main(self, plan: Plan[Any], key: str | None, show: bool, signals: list[int]) -> None:
-        task = asyncio.current_task()
+    async def main(self, plan: Plan[Any], key: str | None, show: bool) -> None:
+        self._task = task = asyncio.current_task()
         assert task is not None
-        for number in signals:
-            task.get_loop().add_signal_handler(number, self._interrupt, task, number)
+        if self.signal is not None:
+            return
         async with self._runtime as runtime:
             session = runtime._open_session()
             is_resumable = key is not None and session.store.is_durable
@@ -73,9 +79,14 @@ class _Script:
                     session.shutdown.hurry()
                 raise
 
-    def _interrupt(self, task: asyncio.Task[Any], number: int) -> None:
-        self.signal = number
-        task.cancel()
+    def on_signal(self, number: int, _frame: object) -> None:
+        is_repeated, self.signal = self.signal is not None, number
+        if self._task is not None and not self._task.done():
+            if is_repeated and running_attempt() is not None:
+                raise KeyboardInterrupt  # a job blocks the loop, so no cancel would get through
+            self._task.get_loop().call_soon_threadsafe(self._task.cancel)
+        elif is_repeated:
+            raise KeyboardInterrupt
 
 
 async def _follow(handle: Handle[Any], show: bool, *, cancels: bool) -> None:
@@ -92,9 +103,12 @@ async def _follow(handle: Handle[Any], show: bool, *, cancels: bool) -> None:
             raise
 
 
-def _unclaimed_signals() -> list[int]:
+@contextlib.contextmanager
+def _handling_signals(handler: Callable[[int, object], None]) -> Iterator[None]:
     """A handler that the script has set, or an order to ignore a signal, is left alone."""
-    if threading.current_thread() is not threading.main_thread():
-        return []
-    defaults = signal.SIG_DFL, signal.default_int_handler
-    return [each for each in (signal.SIGINT, signal.SIGTERM) if signal.getsignal(each) in defaults]
+    with contextlib.ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            for number in (signal.SIGINT, signal.SIGTERM):
+                if signal.getsignal(number) in (signal.SIG_DFL, signal.default_int_handler):
+                    stack.callback(signal.signal, number, signal.signal(number, handler))
+        yield

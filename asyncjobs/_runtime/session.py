@@ -10,14 +10,14 @@ import asyncio
 import contextlib
 import contextvars
 import math
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection
+import time
+from collections.abc import Collection
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import anyio
 
 from .._base.errors import InvalidState, StoreError, StoreUnavailable
-from .._operations import workers
 from .._operations.stats import has_work
 from .._operations.survey import survey
 from .._operations.timers import wake_due
@@ -28,7 +28,6 @@ from .._rules.spec import Blueprint
 from .._stores.base import CHANGES, MARKS, WORK, News, Operation, T
 from .._stores.location import make_store
 from .._worker.attempt import Attempt, running_attempt
-from .._worker.watchdog import Watchdog
 from .._worker.worker import Worker
 from .chores import Chores
 from .handle import Handle
@@ -39,9 +38,11 @@ from .shutdown import Shutdown
 from .staging import Stager
 from .telemetry import find_telemetry
 from .watcher import Watcher
-from .writer import PATIENCE, Writer
+from .working import work
+from .writer import Writer
 
 if TYPE_CHECKING:
+    from .otel import Telemetry
     from .runtime import Runtime
 
 _CHANGES_INTERVAL = 0.01
@@ -59,15 +60,14 @@ class Session:
         self.watcher = Watcher(self.store, self.health)
         self.scheduler = Scheduler(self)
         self.shutdown = Shutdown(self)
-        self.telemetry = find_telemetry()
-        tracing = () if self.telemetry is None else (self.telemetry.middleware,)
-        self.middleware = (*tracing, *settings.middleware)
+        self.middleware = settings.middleware
+        self._telemetry: Telemetry | None = None
+        self.telemetry  # noqa: B018 - found before the first job starts
         self.worker: Worker | None = None
         self.chores: Chores | None = None
         self.is_open = False
         self._announcement: asyncio.TimerHandle | None = None
         self._owes_sweep, self._sweep_owed = False, asyncio.Event()
-        self._leaving: asyncio.Future[bool] = self.loop.create_future()
 
     async def open(self) -> None:
         opened = self.loop.create_future()
@@ -86,8 +86,14 @@ class Session:
 
     async def close(self, *, drain: bool) -> None:
         """Always returns with everything closed. A cancel meanwhile only hurries it."""
-        self._leaving.set_result(drain)
         cancelled = None
+        if draining := self.shutdown.ask(drain=drain):
+            # Draining has no bound, so a cancel ends it. What remains still gets its `finally_`.
+            try:
+                await asyncio.wait([self._task, draining], return_when=asyncio.FIRST_COMPLETED)
+            except asyncio.CancelledError as error:
+                cancelled = error
+                self.shutdown.skip_drain()
         with anyio.CancelScope(shield=True):
             while not self._task.done():
                 try:
@@ -102,6 +108,13 @@ class Session:
 
     # For the runtime, its handles and its worker.
 
+    @property
+    def telemetry(self) -> Telemetry | None:
+        """Looked for until it is found, as an application may set it up after the start."""
+        if self._telemetry is None and (found := find_telemetry()) is not None:
+            self._telemetry, self.middleware = found, (found.middleware, *self.middleware)
+        return self._telemetry
+
     def handle(self, ref: Ref) -> Handle[Any]:
         return Handle(self.runtime, ref)
 
@@ -111,7 +124,7 @@ class Session:
         return self.writer.submit(operation, roots, patient=patient)
 
     async def read(self, operation: Operation[T], *, patient: bool = False) -> T:
-        deadline = self.loop.time() + (math.inf if patient else PATIENCE)
+        deadline = math.inf if patient else self.health.deadline()
         while True:
             if not self.is_open:
                 raise InvalidState("the runtime has closed")
@@ -119,7 +132,7 @@ class Session:
                 return await self.store.read(operation)
             except StoreError as error:
                 passing = patient or isinstance(error, StoreUnavailable)
-                if not passing or self.loop.time() > deadline:
+                if not passing or time.monotonic() > deadline:
                     raise
             await asyncio.sleep(0.1)
 
@@ -137,20 +150,12 @@ class Session:
         is_ours = attempt is not None and attempt.worker is self.worker and attempt.task is not None
         return attempt if is_ours else None
 
-    @contextlib.asynccontextmanager
-    async def lending_slot(self) -> AsyncIterator[None]:
-        """A job that waits for other work lets that work use its slot."""
+    def lending_slot(self) -> contextlib.AbstractAsyncContextManager[None]:
+        """Around a wait for other work: if a job is calling, that work may use its slot."""
         if (attempt := self.own_attempt()) is None:
-            yield
-            return
-        attempt.waits += 1
-        attempt.worker.slots.lend(attempt)
+            return contextlib.nullcontext()
         attempt.worker.look_for_work()
-        try:
-            yield
-        finally:
-            attempt.waits -= 1
-        await attempt.worker.slots.take_back(attempt)
+        return attempt.worker.slots.lent(attempt)
 
     def is_quiet(self, *, passing_over_waiters: bool = False) -> bool:
         """Whether no job is at work here, and every outcome has been handed to the writer."""
@@ -196,57 +201,12 @@ class Session:
             loops.start_soon(self.writer.run)
             loops.start_soon(self.watcher.run)
             if self.settings.work:
-                await self._work(opened)
+                await work(self, partial(opened.set_result, None))
             else:
                 loops.start_soon(self.health.repeat, "sweeps", self._finish_own_sweeps)
                 opened.set_result(None)
-                await self.shutdown.run(drain=await asyncio.shield(self._leaving))
-            loops.cancel_scope.cancel()
-
-    async def _work(self, opened: asyncio.Future[None]) -> None:
-        settings = self.settings
-        async with anyio.create_task_group() as jobs:
-            worker = Worker(
-                self, jobs, settings.concurrency, settings.queues, settings.cancel_timeout
-            )
-            worker.allowance = settings.max_jobs or math.inf
-            presence = self.store.presence(worker.id)
-            self.chores = chores = Chores(self, worker, presence)
-            try:
-                await presence.arrive(Watchdog(self.loop).pulse)
-                await chores.register()
-                self.worker = self.writer.worker = worker
-                worker.look_for_work()
-                await self._work_until_left(chores, opened)
-                if not (worker.attempts or self.writer.has_unwritten):
-                    with anyio.move_on_after(1), contextlib.suppress(StoreError):
-                        await chores.record_activity()
-                        await self.write(partial(workers.deregister, worker.id))
-            finally:
-                self.writer.worker = None
-                stragglers = worker.close()
-                jobs.cancel_scope.deadline = anyio.current_time() + settings.cancel_timeout
-                with anyio.CancelScope(shield=True):
-                    await presence.leave(lambda: any(attempt.is_alive for attempt in stragglers))
-
-    async def _work_until_left(self, chores: Chores, opened: asyncio.Future[None]) -> None:
-        async with anyio.create_task_group() as loops:
-
-            def repeat(name: str, chore: Callable[[], Awaitable[float]]) -> None:
-                loops.start_soon(self.health.repeat, name, chore)
-
-            repeat("poll", chores.poll)
-            repeat("rescue", chores.rescue)
-            repeat("activity", chores.record_activity)
-            repeat("prune", chores.prune)
-            if self.telemetry is not None:
-                repeat("metrics", partial(self.telemetry.sample, self))
-            async with anyio.create_task_group() as schedules:
-                schedules.start_soon(self.health.repeat, "schedules", self.scheduler.serve)
-                opened.set_result(None)
-                drain = await asyncio.shield(self._leaving)
-                schedules.cancel_scope.cancel()
-            await self.shutdown.run(drain=drain)
+                await self.shutdown.asked.wait()
+                await self.shutdown.run()
             loops.cancel_scope.cancel()
 
     async def _finish_own_sweeps(self) -> float:

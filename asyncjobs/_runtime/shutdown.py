@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING
 import anyio
 
 from .._base import log
-from .._base.errors import NotFound
+from .._base.errors import NotFound, StoreError
 from .._base.snapshot import Status
 from .._operations import steering
+from .._operations.shift import hand_in
 from .._operations.snapshots import Filter, find
 from .._rules.node import Ref, parse_public_id
 from .._worker.worker import Worker
@@ -29,22 +30,35 @@ _LAST_WRITE = 0.5  # even with no time left, outcomes that are known deserve a t
 class Shutdown:
     def __init__(self, session: Session) -> None:
         self._session, self._settings = session, session.settings
-        self._patience = anyio.CancelScope()
-        self._is_hurried, self._may_drain = False, True
+        self.asked = asyncio.Event()
+        self._patience, self._draining = anyio.CancelScope(), anyio.CancelScope()
+        self._drained: asyncio.Future[None] | None = None
+        self._is_hurried = False
+
+    def ask(self, *, drain: bool) -> asyncio.Future[None] | None:
+        """Begin to leave. If that starts with draining, the future tells when it is over."""
+        session = self._session
+        if drain and session.worker is not None and not session.store.is_durable:
+            self._drained = session.loop.create_future()
+        self.asked.set()
+        return self._drained
 
     def hurry(self) -> None:
         """Stop waiting for jobs, and interrupt them now."""
         self._is_hurried = True
         self._patience.cancel()
+        self.skip_drain()
 
     def skip_drain(self) -> None:
-        self._may_drain = False
+        self._draining.cancel()
 
-    async def run(self, *, drain: bool) -> None:
+    async def run(self) -> None:
         session, worker = self._session, self._session.worker
+        if self._drained is not None:
+            with self._draining:
+                await session.drain()
+            self._drained.set_result(None)
         if not session.store.is_durable:
-            if drain and self._may_drain and worker is not None:
-                await self._patiently(session.drain, None)
             await self._cancel_the_rest()
         if worker is None:
             await self._flush(anyio.current_time() + self._settings.cancel_timeout)
@@ -53,21 +67,35 @@ class Shutdown:
         async def finish() -> None:
             if not session.store.is_durable:
                 await session.drain()  # for `finally_`
-            worker.is_taking_work = False
-            worker.give_back(lambda _: True)
+            worker.stop_taking_work()
             await _until_idle(worker)
 
         await self._patiently(finish, self._settings.shutdown_timeout)
-        worker.is_taking_work = False
-        worker.give_back(lambda _: True)
-
-        grace = self._settings.cancel_timeout
-        deadline = anyio.current_time() + grace
-        for attempt in (*worker.attempts.values(), *worker.lost):
-            attempt.interrupt("shutdown", 0.8 * grace)
-        with anyio.move_on_after(max(0.9 * grace, 0.02)):
+        deadline = anyio.current_time() + self._settings.cancel_timeout
+        with anyio.move_on_after(self._interrupt_all(worker)):
             await _until_idle(worker)
         await self._flush(deadline)
+
+    async def abort(self, worker: Worker) -> None:
+        """Put jobs back without the writer, which is gone when all tasks have been cancelled."""
+        with anyio.move_on_after(self._interrupt_all(worker), shield=True):
+            # A task that was cancelled before its first step never reports.
+            while any(attempt.is_alive for attempt in (*worker.attempts.values(), *worker.lost)):
+                await asyncio.sleep(0.001)
+        kept = {id for id, attempt in worker.attempts.items() if attempt.is_alive}
+        store = self._session.store
+        with anyio.move_on_after(_LAST_WRITE * 4, shield=True), contextlib.suppress(StoreError):
+            await store.write(partial(hand_in, worker.id, worker.reports[:], kept))
+            return
+        _log_unstored()
+
+    def _interrupt_all(self, worker: Worker) -> float:
+        """Returns how long to wait for the jobs, which leaves some time to store their outcomes."""
+        grace = self._settings.cancel_timeout
+        worker.stop_taking_work()
+        for attempt in (*worker.attempts.values(), *worker.lost):
+            attempt.interrupt("shutdown", 0.8 * grace)
+        return max(0.9 * grace, 0.02)
 
     async def _patiently(self, action: Callable[[], Awaitable[None]], limit: float | None) -> None:
         if not self._is_hurried:
@@ -93,7 +121,11 @@ class Shutdown:
             while writer.has_unwritten:
                 await asyncio.sleep(0.001)
             return
-        log.event(ERROR, "outcomes_not_stored", consequence="their jobs will run again")
+        _log_unstored()
+
+
+def _log_unstored() -> None:
+    log.event(ERROR, "outcomes_not_stored", consequence="their jobs will run again")
 
 
 async def _until_idle(worker: Worker) -> None:

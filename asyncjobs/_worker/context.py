@@ -62,7 +62,10 @@ class Context:
 
     @property
     def cancel_requested(self) -> bool:
-        """Whether a cancel, a timeout or a shutdown wants the job to end. Threads must poll it."""
+        """Whether a cancel, a timeout or a shutdown wants the job to end. Threads must poll it.
+
+        A job that sees it during a shutdown runs again later, even if it returns.
+        """
         return False
 
     @cached_property

@@ -22,6 +22,45 @@ if TYPE_CHECKING:
 Key = tuple[int, Role | None]
 
 
+class Groups:
+    """All of a worker's groups, below one that holds the jobs dispatched by themselves."""
+
+    def __init__(self, tasks: TaskGroup) -> None:
+        self._top = Group()
+        self._quiet: set[Group] = set()
+        tasks.start_soon(self._top.run)
+
+    def start(self, attempt: Attempt) -> None:
+        self._top.group_of(attempt.node).add(attempt)
+
+    def leave(self, attempt: Attempt) -> None:
+        assert attempt.group is not None
+        attempt.group.remove(attempt)
+        if attempt.group is not self._top:
+            self._quiet.add(attempt.group)
+
+    def cancel(self, attempt: Attempt, branch: int | None) -> None:
+        """Cancel the scope of the group that `branch` is in; without one, the job alone."""
+        if branch is None:
+            attempt.interrupt("cancel")
+            return
+        group = attempt.group
+        for node in attempt.node.path():
+            assert group is not None
+            if node.id == branch:
+                group.cancel()
+                return
+            group = group.parent
+
+    def close_quiet(self) -> None:
+        while self._quiet:
+            self._quiet.pop().close_if_empty()
+
+    def close(self) -> None:
+        self.close_quiet()
+        self._top.close_if_empty()
+
+
 class Group:
     """The members of one plan, or its callbacks of one kind."""
 

@@ -2,44 +2,55 @@
 
 A cancelled anyio scope cancels every later await, which cuts `finally: await cleanup()` short. A
 native `Task.cancel()` does not, but breaks through shields. So the job runs in a shielded scope
-inside the one that is cancelled, and that shield is lowered for an instant at a time until one
-cancellation has got through. When the job's time is up, it is lowered for good.
+inside the one that is cancelled. That shield is lowered until one cancellation has got through,
+and then raised again. When the job's time is up, it is lowered for good.
 """
 
 import asyncio
+import math
+from typing import Any
 
 from anyio import CancelScope
 
-_RETRY_INTERVAL = 0.005
+_REASON = "the job was interrupted"
 
 
 class Interruption:
-    def __init__(
-        self, task: asyncio.Task[None], outer: CancelScope, shield: CancelScope, grace: float
-    ) -> None:
+    def __init__(self, task: asyncio.Task[None], outer: CancelScope, shield: CancelScope) -> None:
         self._task, self._shield, self._loop = task, shield, task.get_loop()
-        self._delivered = False
-        self._deadline = self._loop.time() + grace
-        self._timer: asyncio.Handle = self._loop.call_soon(self._press)
-        outer.cancel()
+        self._deadline, self._is_delivering = math.inf, False
+        self._timer: asyncio.TimerHandle | None = None
+        outer.cancel(_REASON)
 
-    def hurry(self, grace: float) -> None:
-        self._deadline = min(self._deadline, self._loop.time() + grace)
-        self._timer.cancel()
-        self._timer = self._loop.call_soon(self._press)
+    def deliver(self) -> None:
+        # anyio delivers by calling this method, and offers no other way to learn that it has.
+        # Polling instead would miss a job that leaves its own shields only for an instant.
+        self._task.cancel = self._cancel_task  # type: ignore[method-assign]
+        self._is_delivering = True
+        self._shield.shield = False
+
+    def count_as_delivered(self) -> None:
+        if self._is_delivering:
+            self._is_delivering = False
+            del self._task.cancel
+            self._shield.shield = True
+
+    def insist_after(self, grace: float) -> None:
+        if (deadline := self._loop.time() + grace) < self._deadline:
+            if self._timer is not None:
+                self._timer.cancel()
+            self._deadline, self._timer = deadline, self._loop.call_later(grace, self._insist)
 
     def end(self) -> None:
-        self._timer.cancel()
+        self.count_as_delivered()
+        if self._timer is not None:
+            self._timer.cancel()
 
-    def _press(self) -> None:
-        left = self._deadline - self._loop.time()
-        if left <= 0:
-            self._shield.shield = False
-            return
-        if not self._delivered:
-            before = self._task.cancelling()
-            self._shield.shield = False
-            self._shield.shield = True
-            self._delivered = self._task.cancelling() > before
-        wait = left if self._delivered else min(left, _RETRY_INTERVAL)
-        self._timer = self._loop.call_later(wait, self._press)
+    def _cancel_task(self, msg: Any = None) -> bool:
+        if str(msg).endswith(_REASON):  # and not one of the job's own timeouts
+            self.count_as_delivered()
+        return asyncio.Task.cancel(self._task, msg)
+
+    def _insist(self) -> None:
+        self.count_as_delivered()
+        self._shield.shield = False

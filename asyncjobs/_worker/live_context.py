@@ -42,7 +42,10 @@ class LiveContext(Context):
 
     @property
     def cancel_requested(self) -> bool:
-        return self._attempt.reason is not None
+        attempt = self._attempt
+        reason = attempt.reason
+        attempt.was_told_to_leave = reason == "shutdown"
+        return reason is not None
 
     def _progressed(self) -> None:
         self._attempt.worker.progress.note(self._attempt)

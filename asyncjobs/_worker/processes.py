@@ -5,15 +5,23 @@ import multiprocessing
 import os
 import pickle
 import signal
-from collections.abc import AsyncIterator
+import threading
+from collections.abc import AsyncIterator, Callable, Iterator
+from multiprocessing import resource_tracker
 from typing import Any
 
 import anyio
 from anyio.to_thread import run_sync
 
 from .._plans.job import Job
-from .child import serve
+from .child import NOT_FOR_CHILDREN, Answer, serve
 from .context import Context
+from .outcomes import Hopeless
+
+_GUARD_ADVICE = (
+    "; the job must be in a file that it can import, and a script must keep its own work under "
+    '`if __name__ == "__main__":`'
+)
 
 
 class RemoteTraceback(Exception):
@@ -21,62 +29,90 @@ class RemoteTraceback(Exception):
 
 
 class Child:
-    def __init__(self) -> None:
+    """Its methods that block run in threads, which end when the process is killed."""
+
+    def __init__(self, threads: anyio.CapacityLimiter) -> None:
         # Not a fork, which would copy the locks of the runtime's threads mid-use.
         spawn = multiprocessing.get_context("spawn")
         self._pipe, theirs = spawn.Pipe()
         self._process = spawn.Process(target=serve, args=(theirs,), name="asyncjobs-child")
-        self._process.start()
-        theirs.close()
-        self.is_ready = self.is_idle = False
+        # The child inherits the mask, so Ctrl-C spares it while it is still in our process group.
+        resource_tracker.ensure_running()  # `start` would, and that resets the mask
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, NOT_FOR_CHILDREN)
+        try:
+            self._process.start()
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+            theirs.close()
+        self._threads = threads
+        self._known: set[str] = set()
+        self._is_idle = True
+        self._killing, self._is_killed = threading.Lock(), False
 
     @property
     def is_usable(self) -> bool:
-        return self.is_idle and self._process.is_alive()
+        return self._is_idle and self._process.is_alive()
 
-    def wait_until_ready(self) -> None:
-        self._receive(
-            "; if the job is in a script, put the script's own work under "
-            '`if __name__ == "__main__":`'
-        )
-        self.is_ready = self.is_idle = True
+    async def learn(self, job: Job[..., Any]) -> None:
+        """Import the job over there. Slow imports must not count towards its timeout."""
+        if job.name not in self._known:
+            await self._converse(self._learn, job)
+            self._known.add(job.name)
 
-    def call(self, job: Job[..., Any], args: Any, kwargs: Any, context: Context) -> Any:
-        """Run the job over there, acting for it here. This blocks, and so has a thread."""
+    async def call(self, job: Job[..., Any], args: Any, kwargs: Any, context: Context) -> Any:
+        return await self._converse(self._call, job, args, kwargs, context)
+
+    async def _converse(self, talk: Callable[..., Answer], *args: Any) -> Any:
+        self._is_idle = False  # here, since a cancel may come before the thread has begun
+        kind, payload = await run_sync(talk, *args, abandon_on_cancel=True, limiter=self._threads)
+        self._is_idle = True
+        if kind == "returned":
+            return pickle.loads(payload)
+        error, traceback = pickle.loads(payload)
+        error = _revive(error)
+        error.__cause__ = RemoteTraceback(f"\n{traceback}")
+        raise Hopeless(error) if isinstance(error, KeyboardInterrupt) else error
+
+    def _learn(self, job: Job[..., Any]) -> Answer:
+        with self._noticing_death("" if self._known else _GUARD_ADVICE):
+            self._pipe.send(("learn", job.fn.__module__, job.name))
+            answer: Answer = self._pipe.recv()
+            return answer
+
+    def _call(self, job: Job[..., Any], args: Any, kwargs: Any, context: Context) -> Answer:
+        """Run the job over there, acting for it here."""
         c = context
         fields = c.id, c.name, c.attempt, c.scheduled_at, c.outcome, c.checkpoint
-        request = job.fn.__module__, job.name, fields, pickle.dumps((args, kwargs))
-        self.is_idle = False
-        self._pipe.send(request)
-        while True:
-            kind, payload, fraction, message, context.exit_status = self._receive()
-            if (fraction, message) != (context.fraction, context.message):
-                context.progress(fraction, message=message)
-            if kind == "checkpoint":
-                self._pipe.send(_try_to_store(context, payload))
-            elif kind != "progress":
-                self.is_idle = True
-                if kind == "returned":
-                    return pickle.loads(payload)
-                error, traceback = pickle.loads(payload)
-                raise _revive(error) from RemoteTraceback(f"\n{traceback}")
+        with self._noticing_death():
+            self._pipe.send(("call", fields, pickle.dumps((args, kwargs))))
+            while True:
+                kind, payload, fraction, message, context.exit_status = self._pipe.recv()
+                if (fraction, message) != (context.fraction, context.message):
+                    context.progress(fraction, message=message)
+                if kind == "checkpoint":
+                    self._pipe.send(_try_to_store(context, payload))
+                elif kind != "progress":
+                    return kind, payload
 
     def kill(self) -> None:
-        if self._process.exitcode is None:
-            with contextlib.suppress(OSError):
-                os.killpg(self._process.pid or 0, signal.SIGKILL)
-            self._process.kill()  # it may not have its own group yet
-        self._process.join()
+        with self._killing:
+            if not self._is_killed:
+                self._is_killed = True
+                with contextlib.suppress(OSError):
+                    os.killpg(self._process.pid or 0, signal.SIGKILL)
+                self._process.kill()  # it may not have its own group yet
+                self._process.join()
 
-    def _receive(self, advice: str = "") -> Any:
+    @contextlib.contextmanager
+    def _noticing_death(self, advice: str = "") -> Iterator[None]:
         try:
-            return self._pipe.recv()
-        except (EOFError, ConnectionError):
-            self._process.join()
-            code = self._process.exitcode
-            raise ChildProcessError(
-                f"the job's process died with exit code {code}{advice}"
-            ) from None
+            yield
+        except (EOFError, OSError):
+            self._process.join(1)  # it closes the pipe a moment before it has an exit code
+            self.kill()  # for whatever it has started
+            code = self._process.exitcode or 0
+            how = f"by signal {-code}" if code < 0 else f"with exit code {code}{advice}"
+            raise ChildProcessError(f"the job's process died {how}") from None
 
 
 class Processes:
@@ -86,16 +122,16 @@ class Processes:
         self._all: set[Child] = set()
 
     @contextlib.asynccontextmanager
-    async def borrow(self) -> AsyncIterator[Child]:
+    async def borrow(self, job: Job[..., Any]) -> AsyncIterator[Child]:
         while self._idle and not self._idle[-1].is_usable:
             self._all.discard(self._idle.pop())
-        child = self._idle.pop() if self._idle else await run_sync(Child, limiter=self._threads)
-        self._all.add(child)
+        if self._idle:
+            child = self._idle.pop()
+        else:
+            child = await run_sync(Child, self._threads, limiter=self._threads)
+            self._all.add(child)
         try:
-            if not child.is_ready:
-                await run_sync(
-                    child.wait_until_ready, abandon_on_cancel=True, limiter=self._threads
-                )
+            await child.learn(job)
             yield child
         finally:
             if child.is_usable:

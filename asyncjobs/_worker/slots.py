@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import os
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from .._operations.claim import PROCESSES, SUSPECTS, Demand
@@ -93,17 +94,27 @@ class Slots:
     def stop_looking_ahead(self) -> None:
         self._streak = self._ahead = 0
 
-    def lend(self, attempt: Attempt) -> None:
+    @contextlib.asynccontextmanager
+    async def lent(self, attempt: Attempt) -> AsyncIterator[None]:
+        """A job that waits for other work lets that work use its slot."""
+        attempt.waits += 1
         if attempt.holds_slot:
             self._move(attempt, -1)
             self.fill()
-
-    async def take_back(self, attempt: Attempt) -> None:
-        """Wait for a slot again, ahead of jobs that have not started."""
-        turn = asyncio.get_running_loop().create_future()
-        self._returning.append((attempt, turn))
-        self.fill()
-        await turn
+        try:
+            try:
+                yield
+            finally:
+                attempt.waits -= 1
+            if _needs_slot(attempt):  # it goes ahead of jobs that have not started
+                turn = asyncio.get_running_loop().create_future()
+                self._returning.append((attempt, turn))
+                self.fill()
+                await turn
+        finally:
+            # A wait that is cut short, as by a timeout, cannot wait for a slot. It overdraws.
+            if _needs_slot(attempt):
+                self._move(attempt, 1)
 
     def _readmit(self) -> None:
         for _ in range(len(self._returning)):
@@ -112,7 +123,7 @@ class Slots:
             attempt, turn = entry = self._returning.popleft()
             if turn.done():
                 continue
-            if attempt.holds_slot or attempt.task is None or attempt.waits:
+            if not _needs_slot(attempt):
                 turn.set_result(None)
             elif self._fits(attempt):
                 self._move(attempt, 1)
@@ -128,3 +139,7 @@ class Slots:
         self._free -= change
         for pool in attempt.pools:
             self._pools[pool] -= change
+
+
+def _needs_slot(attempt: Attempt) -> bool:
+    return not (attempt.holds_slot or attempt.waits or attempt.task is None)

@@ -2,17 +2,20 @@
 
 import asyncio
 import contextlib
+import sys
+import threading
 import time
 from logging import WARNING
 
 from .._base import log
+from .._plans.job import known_jobs
 
 _TOO_LONG = 1.0
 
 
 class Watchdog:
     def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
-        self._loop = loop
+        self._loop, self._thread = loop, threading.get_ident()
         self._asked_at: float | None = None
         self._has_warned = False
 
@@ -27,7 +30,10 @@ class Watchdog:
             # A job's task bears the job's name.
             if (task := asyncio.current_task(self._loop)) is not None:
                 remedy = "await in it, or make it a plain `def`, which runs in a thread"
-                log.event(WARNING, "event_loop_blocked", job=task.get_name(), remedy=remedy)
+                name, frame = task.get_name(), sys._current_frames().get(self._thread)
+                who = {"job" if name in known_jobs else "task": name}
+                at = frame and f"{frame.f_code.co_filename}:{frame.f_lineno}"
+                log.event(WARNING, "event_loop_blocked", **who, at=at, remedy=remedy)
 
     def _answer(self) -> None:
         self._asked_at = None

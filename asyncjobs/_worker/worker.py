@@ -22,7 +22,7 @@ from .._rules.node import HARD
 from .._rules.waiting import SUSPECT_AFTER
 from . import events
 from .attempt import Attempt
-from .groups import Group
+from .groups import Groups
 from .host import Host
 from .injection import Injector
 from .progress import Progress
@@ -50,15 +50,15 @@ class Worker:
         self._per_queue = per_queue = queues if isinstance(queues, Mapping) else {}
         ranks = None if queues is None else {q: i * (not per_queue) for i, q in enumerate(queues)}
         self.abilities = Abilities(needs_process, ranks)
-        self.slots = Slots(concurrency, per_queue, self._start)
+        self._groups = Groups(tasks)
+        self.slots = Slots(concurrency, per_queue, self._groups.start)
         self.progress = Progress(self)
         self.injector = Injector(host.runtime.overrides, tasks)
         # Slots bound the threads. The default limiter is the application's, and has only 40.
         self.threads = anyio.CapacityLimiter(math.inf)
         self._processes: Processes | None = None
-        self._top = Group()
-        self._quiet_groups: set[Group] = set()
-        tasks.start_soon(self._top.run)
+        # In no scope, so it is cancelled only when all tasks are, as at the end of `asyncio.run`.
+        self._canary = asyncio.create_task(asyncio.Event().wait(), name="asyncjobs-canary")
 
         self.attempts: dict[int, Attempt] = {}
         """By node id: the claimed jobs, started or not."""
@@ -109,7 +109,7 @@ class Worker:
         if self.slots.waiting and self._stall_timer is None:
             self._watch_backlog()
         # Only now, so that a chain's group lasts from one step to the next.
-        self._close_quiet_groups()
+        self._groups.close_quiet()
         self._wants_shift |= 0 < order.taker.demand.total == len(jobs) and self.demand().total > 0
         self._wake_in(shift.wake_in)
 
@@ -146,17 +146,21 @@ class Worker:
             self.allowance += 1
             self.submit(attempt.report("unstarted"))
 
+    def stop_taking_work(self) -> None:
+        self.is_taking_work = False
+        self.give_back(lambda _: True)
+
     def close(self) -> list[Attempt]:
         """Let go of everything. Returns the attempts that would not end."""
         stragglers = [*self.attempts.values(), *self.lost]
         for attempt in stragglers:
-            attempt.is_abandoned = True
+            attempt.abandon()
             if attempt.group is not None:
-                self._leave_group(attempt)
+                self._groups.leave(attempt)
             if attempt.is_alive:
                 events.job_event(WARNING, "job_outlives_shutdown", attempt.node)
-        self._close_quiet_groups()
-        self._top.close_if_empty()
+        self._groups.close()
+        self._canary.cancel()
         self.injector.close()
         if self._processes is not None:
             self._processes.close()
@@ -167,6 +171,11 @@ class Worker:
         return stragglers
 
     # What attempts call.
+
+    @property
+    def is_torn_down(self) -> bool:
+        """Whether every task on the loop has been cancelled, which is no fault of any job."""
+        return self._canary.cancelling() > 0
 
     def processes(self) -> Processes:
         from .processes import Processes  # multiprocessing is slow to import
@@ -182,7 +191,7 @@ class Worker:
         if attempt.is_abandoned:
             return
         self._forget(attempt)
-        self._leave_group(attempt)
+        self._groups.leave(attempt)
         self.slots.release(attempt, duration)
         self.reports.append(report)
         if report.what == "completed":
@@ -222,9 +231,6 @@ class Worker:
         self.attempts[node.id] = attempt
         self.slots.enqueue(attempt)
 
-    def _start(self, attempt: Attempt) -> None:
-        self._top.group_of(attempt.node).add(attempt)
-
     def _obey(self, shift: Shift, verdicts: Mapping[int, Verdict]) -> None:
         for attempt in list(self.attempts.values()):
             node = attempt.node
@@ -236,7 +242,7 @@ class Worker:
             elif verdict.cancel or verdict.held:
                 attempt.is_unwanted = True
                 if verdict.cancel == HARD and attempt.group is not None:
-                    _cancel(attempt, verdict.branch)
+                    self._groups.cancel(attempt, verdict.branch)
         self.give_back(lambda attempt: attempt.is_unwanted)
 
     def _lose(self, attempt: Attempt) -> None:
@@ -255,16 +261,6 @@ class Worker:
             self.lost.discard(attempt)
         if not self.attempts:
             self.on_idle()
-
-    def _leave_group(self, attempt: Attempt) -> None:
-        assert attempt.group is not None
-        attempt.group.remove(attempt)
-        if attempt.group is not self._top:
-            self._quiet_groups.add(attempt.group)
-
-    def _close_quiet_groups(self) -> None:
-        while self._quiet_groups:
-            self._quiet_groups.pop().close_if_empty()
 
     def _spare_siblings(self, failed: Attempt) -> None:
         """Jobs claimed ahead must not start while the failure that cancels them is being stored."""
@@ -285,17 +281,3 @@ class Worker:
             self.give_back(lambda _: True)
         elif self.slots.waiting:
             self._watch_backlog()
-
-
-def _cancel(attempt: Attempt, branch: int | None) -> None:
-    """Cancel the scope of the group that `branch` is in; without one, the job alone."""
-    if branch is None:
-        attempt.interrupt("cancel")
-        return
-    group = attempt.group
-    for node in attempt.node.path():
-        assert group is not None
-        if node.id == branch:
-            group.cancel()
-            return
-        group = group.parent

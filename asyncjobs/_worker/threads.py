@@ -1,0 +1,56 @@
+"""Running a plain `def` in a thread."""
+
+import asyncio
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from typing import Any
+
+from anyio import CancelScope, CapacityLimiter
+from anyio.to_thread import run_sync
+
+from .injection import Factory, enter_sync
+from .outcomes import Hopeless
+
+_POLL = 0.01
+
+
+class ThreadCall:
+    """A thread cannot be interrupted, so the job goes on until it returns, whoever cancels."""
+
+    def __init__(self, call: Callable[..., Any], factories: Mapping[str, Factory]) -> None:
+        self._call, self._factories = call, factories
+        self._scope = CancelScope(shield=True)
+        self.is_running = self._is_withdrawn = False
+
+    async def run(self, limiter: CapacityLimiter) -> Any:
+        with self._scope:
+            try:
+                return await run_sync(self._in_thread, abandon_on_cancel=True, limiter=limiter)
+            finally:
+                self._is_withdrawn = True
+                await self._outlast_native_cancels()
+        raise asyncio.CancelledError
+
+    def abandon(self) -> None:
+        """Stop waiting for the thread. A task that waited would keep the program from ending."""
+        self._scope.cancel()
+
+    async def _outlast_native_cancels(self) -> None:
+        while self.is_running and not self._scope.cancel_called:
+            try:
+                await asyncio.sleep(_POLL)
+            except asyncio.CancelledError:
+                continue
+
+    def _in_thread(self) -> Any:
+        self.is_running = True  # before the check, so that either side sees the other's flag
+        try:
+            if self._is_withdrawn:
+                return None
+            with ExitStack() as stack:
+                injected = {name: enter_sync(each, stack) for name, each in self._factories.items()}
+                return self._call(**injected)
+        except KeyboardInterrupt as error:  # the job's own: Ctrl-C reaches only the main thread
+            raise Hopeless(error) from None
+        finally:
+            self.is_running = False
