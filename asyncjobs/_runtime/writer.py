@@ -50,6 +50,8 @@ class Writer:
 
         # Reports whose transaction failed. They are retried apart, in ever smaller groups.
         self._doubtful: deque[list[Report]] = deque()
+        # Requests that the database refused, and whose callers would lose work by giving up.
+        self._refused: deque[_Request] = deque()
         self._retry_at = 0.0
 
     @property
@@ -88,7 +90,8 @@ class Writer:
                 "the runtime closed during this write, which may have been stored"
             )
             self._fail(self._in_flight, unsure)
-            self._fail(self._requests, InvalidState("the runtime closed before this was stored"))
+            unwritten = InvalidState("the runtime closed before this was stored")
+            self._fail([*self._requests, *self._refused], unwritten)
 
     def _enqueue(self, weight: float, deadline: float) -> _Request:
         if self._is_closed:
@@ -104,7 +107,7 @@ class Writer:
         if self.worker is not None:
             may_claim = not self._doubtful or sum(map(len, self._doubtful)) < _MOST_DOUBTFUL
             order = self.worker.order(anyway=bool(requests), may_claim=may_claim)
-        retries = bool(self._doubtful) and self._loop.time() >= self._retry_at
+        retries = bool(self._doubtful or self._refused) and self._loop.time() >= self._retry_at
         if not (requests or order or retries):
             if not self._is_cut_off:
                 return False
@@ -114,8 +117,10 @@ class Writer:
         try:
             if requests or order:
                 await self._write_group(requests, order)
-            if retries:
+            if retries and self._doubtful:
                 await self._retry_doubtful()
+            if retries and self._refused:
+                await self._retry_refused()
         finally:
             self.is_busy = False
         return True
@@ -165,19 +170,30 @@ class Writer:
             if order is not None:
                 await self._write_group([], order)
                 self._ask_for_review()
-        elif order is None:
-            self._fail(requests, error)
-            if not requests:
-                self._health.fails("writer", error)
-                await asyncio.sleep(0.1)
-        elif self.worker is not None:
-            self._health.fails("worker", error)
+        elif order is not None and self.worker is not None:
+            self._health.fails("outcomes" if order.reports else "worker", error)
             reports, order.reports = order.reports, []
             self.worker.take_back(order)
             if reports:
                 self._doubtful.append(reports)
             else:
                 await asyncio.sleep(0.1)
+        elif not requests:
+            self._health.fails("writer", error)
+            await asyncio.sleep(0.1)
+        elif requests[0].deadline == math.inf and isinstance(error, StoreError):
+            self._health.fails("requests", error)
+            self._refused.extend(requests)
+            self._retry_in(0.05)
+        else:
+            self._fail(requests, error)
+
+    async def _retry_refused(self) -> None:
+        self._in_flight = [request := self._refused.popleft()]
+        if not request.answer.done():
+            await self._write_group([request], None)
+        if not self._refused:
+            self._health.works("requests")
 
     async def _retry_doubtful(self) -> None:
         reports = self._doubtful[0]
@@ -188,15 +204,17 @@ class Writer:
             half = 0 if isinstance(error, StoreUnavailable) else len(reports) // 2
             self._doubtful.popleft()
             self._doubtful.extend(part for part in (reports[:half], reports[half:]) if part)
-            pause = 0.005 if half and not isinstance(error, StoreError) else 0.05
-            self._retry_at = self._loop.time() + pause
-            self._loop.call_later(pause + 0.002, self.wake)
+            self._retry_in(0.005 if half and not isinstance(error, StoreError) else 0.05)
         else:
             self._doubtful.popleft()
             if not self._doubtful:
                 self._health.works("outcomes")
             self._ask_for_review()
             self._on_commit(news)
+
+    def _retry_in(self, pause: float) -> None:
+        self._retry_at = self._loop.time() + pause
+        self._loop.call_later(pause + 0.002, self.wake)
 
     def _ask_for_review(self) -> None:
         """After a write that the worker had no part in."""
