@@ -17,6 +17,7 @@ from .snapshots import failures, snapshots
 
 _NESTED_MEMBERS = 10
 _NESTED_IN_ALL = 200
+_LEVELS = 8
 _HIGHLIGHTS = 10
 _FURTHER_PAGES_OF_FAILURES = 10
 _MEMBERS_IN_A_HISTORY = 200
@@ -108,7 +109,7 @@ async def _load_below(tree: Loader, top: Node, start: int, limit: int) -> dict[N
     """The children to show of each node, by position. Shallow ones come before deep ones."""
     children: dict[Node, list[Node]] = {}
     wanted, room = [(top, _positions(top)[start : start + limit])], _NESTED_IN_ALL
-    while wanted:
+    for _ in range(_LEVELS):
         ranges = [
             (node.id, positions[0], positions[-1])
             for node, members in wanted

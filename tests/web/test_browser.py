@@ -12,6 +12,10 @@ from .jobs import broken, echo, exits_with, hangs, waits_for
 from .support import browsing, http_client, serving
 
 MARKUP = "\"'><img id=injected src=x></title></pre>{{7*7}}'); DROP TABLE asyncjobs_nodes;--"
+CLIPPED_CARDS = """
+[...document.querySelectorAll(".card")]
+  .filter((c) => c.scrollWidth > c.clientWidth).map((c) => c.id)
+"""
 
 
 @job(name=f"{MARKUP}.{MARKUP}")
@@ -96,6 +100,7 @@ async def test_markup_stays_text_and_every_page_fits_a_phone_in_the_dark(local_r
             assert "<img id=injected src=x>" in await page.locator("main").inner_text(), path
             assert await page.locator("#injected").count() == 0, path
             assert await page.evaluate("document.documentElement.scrollWidth") == 360, path
+            assert await page.evaluate(CLIPPED_CARDS) == [], path
         assert [complaint for complaint in page.complaints if "404" not in complaint] == []
 
         await page.goto(f"{base}work/{ids[1]}")

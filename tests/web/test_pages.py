@@ -107,6 +107,16 @@ async def test_a_large_batch_is_paged_and_leads_to_its_failures(runtime, site):
     assert (await site.get(f"work/{handle.id}?from={10**14}")).status_code == 200
 
 
+async def test_the_deepest_plan_is_shown_a_few_levels_at_a_time(runtime, site):
+    plan = echo("at the bottom")
+    for _ in range(99):
+        plan = batch([plan])
+    page = await site.get(f"work/{(await runtime.dispatch(plan)).id}")
+    while "at the bottom" not in (shown := text_of(page, "members")):
+        assert shown.endswith("1 more")
+        page = await site.get(page.url.join(re.search('"more"><a href="(.*?)"', page.text)[1]))
+
+
 async def test_secrets_are_masked_and_huge_arguments_cut_on_every_page(runtime, site):
     cut_in_its_password = "x" * 3980 + " db://me:hunter2hunter2@host"
     value = {"smtp": {"password": "hunter2"}, "url": cut_in_its_password, "rows": ["y" * 99] * 9999}
