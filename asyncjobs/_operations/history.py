@@ -1,5 +1,7 @@
 """A plan's history: what its rows show now, and what was set aside when they changed."""
 
+from dataclasses import replace
+
 import msgspec
 
 from .._base.snapshot import HistoryEntry, Status
@@ -23,7 +25,8 @@ async def history(ref: Ref, tx: Tx) -> list[HistoryEntry]:
 
 
 async def _history(tree: Loader, node: Node) -> list[HistoryEntry]:
-    children = await tree.select(f"parent = $1 AND (stage <> {DORMANT} OR claim > 0)", node.id)
+    has_past = "EXISTS (SELECT 1 FROM asyncjobs_history h WHERE h.node = n.id)"
+    children = await tree.select(f"parent = $1 AND (stage <> {DORMANT} OR {has_past})", node.id)
     subjects = {each.id: each for each in (node, *children)}
     stored = await tree.tx.rows(
         "SELECT node, record FROM asyncjobs_history WHERE node IN $1", list(subjects)
@@ -44,13 +47,18 @@ async def _history(tree: Loader, node: Node) -> list[HistoryEntry]:
         return run, not opens_run, record.finished_at, record.run, place, record.attempt
 
     shown = sorted((pair for pair in records if is_shown(*pair)), key=order)
-    entries = [_entry(node, subject, record) for subject, record in shown]
     # What a returned plan did is what its job did.
-    for child in children:
-        if node.kind == "job" and child.position == node.state.size - 1 >= 0:
-            inner = await _history(tree, child)
-            at = next(i for i, (subject, _) in enumerate(shown) if subject is child)
-            entries[at:at] = [e for e in inner if e.kind != "restart" and child.kind != "job"]
+    returned = [c for c in children if node.kind == "job" and c.kind != "job" and c.position >= 0]
+    inner = {plan.id: await _history(tree, plan) for plan in returned}
+    entries = []
+    for subject, record in shown:
+        entry = _entry(node, subject, record)
+        entries += [
+            replace(each, run=entry.run)
+            for each in inner.get(subject.id, ())
+            if each.kind != "restart" and each.run == record.run + 1
+        ]
+        entries.append(entry)
     return entries
 
 

@@ -129,7 +129,7 @@ class State(msgspec.Struct, omit_defaults=True, gc=False):
     redo: int = 0
     floor: int = 0
     prompt: bool = False
-    """It started in an earlier run, so its delay is served."""
+    """Its delay was served in an earlier run."""
 
     # A root's.
     held: bool = False

@@ -6,7 +6,7 @@ from .._base.errors import InvalidState
 from .._base.text import printable
 from .lifecycle import free_places, reach
 from .marks import cancel_mode
-from .node import CLOSING, DORMANT, ENDED, WAITING, Node
+from .node import CLOSING, DORMANT, ENDED, OPEN, WAITING, Node
 from .rewind import refresh, resume_flow_at, rewind, withdraw
 from .runs import is_forgotten, is_unreached, is_void
 from .steering import lift_hold
@@ -56,8 +56,8 @@ def _send_back(tree: Tree, parent: Node, member: Node) -> None:
     withdraw(tree, member)
     if state.flow is not None:
         resume_flow_at(state.flow, member.position)
-        if parent.stage != DORMANT or state.redo != state.run:
-            del state.flow.todo[:-1]  # the flow itself is not being restarted, so nothing reruns
+        if parent.stage == OPEN:
+            del state.flow.todo[:-1]  # it stopped itself and is in the same run, so nothing reruns
     elif parent.kind == "batch":
         state.again = tuple(sorted((*state.again, member.position)))
         state.flaws -= member.state.outcome != "completed"

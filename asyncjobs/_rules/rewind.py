@@ -43,7 +43,8 @@ def withdraw(tree: Tree, node: Node) -> None:
 def rewind(tree: Tree, node: Node, *, reopen: bool = False) -> None:
     """Make an ended node dormant, to run again those of its members that did not complete.
 
-    With `reopen`, its members all stay as they ended, and the caller sends one of them back.
+    `reopen` is for the sake of one member, which the caller sends back. A batch then leaves its
+    other members as they ended; a chain or flow still reruns the steps that lead up to that one.
     """
     old, void = node.state, is_void(node)
     fresh = void or (node.spec.rerun and old.outcome == "completed" and not reopen)
@@ -60,8 +61,8 @@ def rewind(tree: Tree, node: Node, *, reopen: bool = False) -> None:
     if fresh:
         _start_over(tree, node, completed=0 if void else old.completed)
     else:
-        new.prompt = old.prompt or node.started_at is not None
-        _resume(node, old, reopen)
+        new.prompt = old.prompt or _has_served_delay(node, old)
+        _resume(node, old, reopen and node.kind == "batch")
     node.stage, node.started_at, node.finished_at, node.ordinal = DORMANT, None, None, None
     tree.touch(node)
 
@@ -117,6 +118,13 @@ def run_record(node: Node) -> Record:
         exit_status=state.exit_status,
         error=state.error,
     )
+
+
+def _has_served_delay(node: Node, old: State) -> bool:
+    if node.started_at is not None:
+        return True
+    was_due = old.run_at is not None and old.run_at <= (node.finished_at or 0)
+    return was_due and old.deadline is None  # what has never started can still expire
 
 
 def _start_over(tree: Tree, node: Node, completed: int) -> None:

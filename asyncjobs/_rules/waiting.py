@@ -67,7 +67,7 @@ def open_up(node: Node) -> None:
     if state.flow is not None:
         if state.flow.current is None:
             state.flow.input = state.input
-    elif node.kind == "job" or not state.cursor:
+    else:
         state.carry = state.input
 
 

@@ -107,6 +107,9 @@ class Batch(Node):
                 if not self.shape.allow_failures:
                     self.adopt(member)
 
+    def reopen(self):
+        self.clear()
+
     def last(self):
         return None
 
@@ -233,11 +236,6 @@ class Flow(Node):
             if visit.shape.rerun and visit in self._completed.values()
             if visit.shape.label != self.target
         ]
-        self._is_restarting = True
-
-    def reopen(self):
-        super().reopen()
-        self._is_restarting = False
 
     def obstructs(self, member):
         is_at_rest = self.phase != "open" or self.is_parked
@@ -246,7 +244,7 @@ class Flow(Node):
     def send_back(self, member):
         super().send_back(member)
         self.target, self._reruns = member, []
-        if self.phase == "new" and self._is_restarting:
+        if self.phase == "new":
             self.resume()
 
 

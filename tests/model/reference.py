@@ -161,8 +161,9 @@ class Node:
                 member.restart()
 
     def reopen(self):
-        """Make a completed plan unfinished, with its members as they are."""
+        """Make a completed plan unfinished, for the sake of one member."""
         self.clear()
+        self.resume()
 
     def forget(self):
         self.clear()

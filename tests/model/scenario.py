@@ -39,7 +39,7 @@ def make_scenario(random):
     shape = Shaper(random).shape()
     world = World(shape)
     scenario = Scenario(shape, _expect(world), [])
-    meddling, failing = random.choice([3, 6, 12]), random.choice([2, 4, 8])
+    meddling, failing = random.choice([2, 4, 8]), random.choice([2, 4, 8])
     for _ in range(MOST_MOVES):
         running = world.running()
         if running and random.randrange(meddling) < meddling - 1:
@@ -57,13 +57,12 @@ def make_scenario(random):
 
 
 def _steer(world, random, is_idle):
-    verbs = ["restart"] * (8 if is_idle else 3) + ["cancel", "cancel", "stop"]
-    verb, members = random.choice(verbs), list(world.visible())
-    if verb == "cancel":
-        members = [each for each in members if not _would_race(each[1])]
-    elif verb == "restart" and random.randrange(4):
-        members = [each for each in members if _has_setback(each[1])] or members
-    address, node = random.choice(members) if random.randrange(3) else ((), world.root)
+    verb = random.choice(["restart"] * (30 if is_idle else 3) + ["cancel", "cancel", "stop"])
+    members = [each for each in world.visible() if verb != "cancel" or not _would_race(each[1])]
+    if random.randrange(8):  # mostly where it has an effect
+        is_apt = _has_setback if verb == "restart" else lambda node: node.phase != "ended"
+        members = [each for each in members if is_apt(each[1])] or members
+    address, node = random.choice(members)
     if verb == "cancel":
         interrupt = random.randrange(4) < 3
         return verb, address, (interrupt,), world.cancel(node, interrupt)
@@ -71,7 +70,13 @@ def _steer(world, random, is_idle):
 
 
 def _has_setback(node):
-    return node.status() in ("failed", "cancelled") or node.is_owed
+    status = node.status()
+    is_unfinished = status == "completed" and (node.is_owed or node.is_flawed())
+    return (
+        is_unfinished
+        or status in ("failed", "cancelled")
+        or (status == "stopped" and node.parent is None)
+    )
 
 
 def _would_race(node):

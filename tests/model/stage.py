@@ -97,12 +97,21 @@ class Stage:
                 self.story.append(f"{move.verb} {move.subject} {move.arguments} -> {move.answer}")
                 assert await self._make(move) == move.answer
                 await self._reach(move.then)
+            await self._check_listings()
         except Exception as error:
             error.add_note("\n".join(self.story))
             raise
         finally:
             self.ending.set_result(None)
             await self.root.delete(force=True)
+
+    async def _check_listings(self):
+        for handle in self.handles.values():
+            runs = [entry.run for entry in await handle.history()]
+            assert runs == sorted(runs)
+            if (await handle.snapshot()).status in ("completed", "failed", "cancelled"):
+                ended = await listed(handle.as_completed())
+                assert Counter(ended) == Counter(await listed(handle.members()))
 
     async def _make(self, move):
         if move.verb == "finish":

@@ -1,0 +1,3 @@
+from .support import anyio_backend, script
+
+__all__ = ["anyio_backend", "script"]
