@@ -1,0 +1,100 @@
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing, suppress
+
+import pytest
+
+from ..support.workers import ROOT
+
+COMMAND = [sys.executable, ROOT / "examples/import_csv.py", "people.csv"]
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def run(content, *options):
+    with open("people.csv", "wb") as file:
+        file.write(content)
+    return subprocess.run([*COMMAND, *options], capture_output=True, text=True)
+
+
+def query(sql):
+    with closing(sqlite3.connect("imported.db")) as database:
+        return database.execute(sql).fetchall()
+
+
+def heed_ctrl_c():
+    """A shell has the commands that it runs in the background ignore it."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+def interrupt_after_a_chunk(number, already):
+    """Returns the exit status and the rows so far. A reader's lock holds the import up."""
+    with (
+        subprocess.Popen([*COMMAND, "--chunk-rows", "100"], preexec_fn=heed_ctrl_c) as process,
+        closing(sqlite3.connect("imported.db", timeout=0, isolation_level=None)) as database,
+    ):
+        count = 0
+        while count <= already:
+            database.rollback()
+            assert process.poll() is None
+            time.sleep(0.001)
+            with suppress(sqlite3.OperationalError):
+                database.execute("BEGIN")
+                [count] = database.execute("SELECT count(*) FROM people").fetchone()
+        process.send_signal(number)
+        database.rollback()
+        return process.wait(), count
+
+
+def test_the_same_command_finishes_an_import_that_was_killed_and_interrupted(tmp_path):
+    content = b"id,name\n" + b"".join(b"%d,name %d\n" % (n, n) for n in range(50_000))
+    (tmp_path / "people.csv").write_bytes(content)
+    status, _ = interrupt_after_a_chunk(signal.SIGKILL, 0)
+    assert status == -signal.SIGKILL
+    [(count,)] = query("SELECT count(*) FROM people")
+    status, count = interrupt_after_a_chunk(signal.SIGINT, count)
+    assert status == 130 and count < 50_000
+
+    assert "Imported 50,000 rows" in run(content, "--chunk-rows", "100").stdout
+    assert query("SELECT id FROM people ORDER BY _line") == [(str(n),) for n in range(50_000)]
+
+
+def test_the_report_does_not_vouch_for_a_table_that_is_gone():
+    assert "Imported 1 rows" in run(b'sep=;\nid; name\n1; "a; b"\n').stdout
+    assert query("SELECT name FROM people") == [("a; b",)]
+    query("DROP TABLE people")
+    assert "has changed since" in subprocess.run(COMMAND, capture_output=True, text=True).stderr
+
+
+def test_a_file_from_a_spreadsheet_is_imported_as_written():
+    text = '\ufeff;;\r\nid;"name; ""full""";\r\n1;"Zoë\r\nM";\r\n;;\r\n007;1,5;\r\n'
+    assert "Imported 2 rows" in run(text.encode()).stdout
+    rows = query('SELECT _line, id, "name; ""full""" FROM people')
+    assert rows == [(3, "1", "Zoë\r\nM"), (6, "007", "1,5")]
+    assert "give another --table" in run(b"id\n1\n").stderr
+
+
+@pytest.mark.parametrize(
+    ("content", "message", "remedy"),
+    [
+        ("id,name\n1,Zoë\n".encode("cp1252"), "give --encoding", ["--encoding", "cp1252"]),
+        ("Staff\nid,name\n1,Zoë\n".encode(), "line 2 has 2 fields", ["--skip-lines", "1"]),
+        ("id, old;name\n1;Zoë\n".encode(), "give --delimiter", ["--delimiter", ";"]),
+        (b'id,name\n1,"Zo\n2,Li\n', "line 2 is not valid CSV", None),
+        (b"id,ID\n1,2\n", "column 2 of the header", None),
+    ],
+)
+def test_an_ambiguous_file_gets_a_message_that_names_the_cause(content, message, remedy):
+    refused = run(content)
+    assert refused.returncode == 1 and message in refused.stderr
+    assert len(refused.stderr.splitlines()) == 1
+    assert query("SELECT name FROM sqlite_master") == []
+    if remedy:
+        run(content, *remedy)
+        assert query("SELECT name FROM people") == [("Zoë",)]
