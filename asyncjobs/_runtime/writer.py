@@ -17,7 +17,6 @@ from .._rules.attempts import Report
 from .._rules.node import Ref
 from .._stores.base import News, Operation, Store, T, Tx
 from .._worker.worker import Worker
-from .health import PATIENCE as PATIENCE
 from .health import Health
 
 _GROUP_WEIGHT = 2000

@@ -5,6 +5,7 @@ Operations write one SQL for all stores. It is PostgreSQL's, kept to what SQLite
 - `$1`, `$2`: parameters;
 - `IN $1`: membership of a list;
 - `TRIPLES($1)`: a table with columns `a`, `b` and `c`, from a list of triples of integers;
+- `a CROSS JOIN table b WHERE b.x = a.y`: for each row of `a`, a look-up in `b`, in that order;
 - `FOR UPDATE`, with `OF n` and `SKIP LOCKED`, which SQLite drops as it has one writer at a time;
 - `IN LOCK ORDER` before that: roots first, and by id.
 """

@@ -3,12 +3,15 @@ import itertools
 import os
 import time
 
+import asyncpg
 import pytest
 
 from asyncjobs import Runtime, StoreUnavailable, batch, chain
 from asyncjobs._runtime import health
 from asyncjobs._stores import presence
 from asyncjobs._stores.base import Store
+from asyncjobs._stores.postgres import liveness
+from asyncjobs._stores.postgres.tx import CLAIM_LOCK
 
 from ..crashes.tools import JOBS, echo, hold, note, release, sql
 from ..support.waiting import counts, listed, until
@@ -91,6 +94,29 @@ async def test_a_silent_network_shows_in_health_and_callers_are_not_kept_for_eve
         proxy.flowing.set()
         await until(lambda: client.healthy)
         assert await listed(client.find()) == []
+
+
+async def test_a_worker_that_froze_in_the_middle_of_a_statement_loses_its_locks(
+    postgres, monkeypatch
+):
+    monkeypatch.setattr(liveness, "STALL_SECONDS", 0.3)
+    db = postgres.new_database()
+    async with Runtime(db, work=False) as client:
+        handle = await client.dispatch(echo(1))
+        sql(db, "INSERT INTO asyncjobs_workers VALUES (7, '{}', 0, 0)")
+        frozen, bystander = [await asyncpg.connect(db) for _ in range(2)]
+        await bystander.execute("BEGIN")
+        await frozen.execute(
+            f"BEGIN; SELECT pg_advisory_xact_lock_shared({CLAIM_LOCK});"
+            " SELECT FROM asyncjobs_nodes FOR UPDATE"
+        )
+        await frozen.prepare("SELECT 1")  # and never runs it
+        monkeypatch.setattr(presence, "LEASE", 0.5)
+        async with Runtime(db):
+            assert await handle == 1
+        await until(frozen.is_closed)
+        assert await bystander.fetchval("SELECT 1") == 1
+        await bystander.close()
 
 
 def prepare(runtime):

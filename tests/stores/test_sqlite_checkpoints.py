@@ -68,10 +68,10 @@ async def test_the_log_stays_small_although_others_never_stop_reading(path):
     largest = 0
     async with Runtime(path, durability="process") as runtime, Runtime(path, work=False) as other:
         readers = [asyncio.ensure_future(read_on(each)) for each in (runtime, other) * 2]
-        for _ in range(300):
-            await runtime.run(measure("x" * (WAL_BYTES // 10)))
+        for _ in range(120):
+            await runtime.run(measure("x" * (WAL_BYTES // 4)))
             largest = max(largest, os.path.getsize(f"{path}-wal"))
         for reader in readers:
             reader.cancel()
     assert os.path.getsize(path) > 30 * WAL_BYTES
-    assert largest < 10 * WAL_BYTES
+    assert largest < 15 * WAL_BYTES

@@ -66,12 +66,14 @@ def test_eight_processes_open_a_new_file_at_once(tmp_path):
 async def test_the_file_may_be_the_applications_own(path):
     sql(path, "CREATE TABLE nodes AS SELECT 'mine' AS name")
     sql(path, "PRAGMA user_version = 41")
-    assert await run_one(path) == await run_one(path) == 1
+    assert await run_one(path) == 1
+    sql(path, "ANALYZE")
+    assert await run_one(path) == 1
+    assert sql(path, "SELECT tbl FROM sqlite_stat1") == ["nodes"]
     assert sql(path, "PRAGMA user_version") == ["41"]
     assert sql(path, "SELECT name FROM nodes") == ["mine"]
-    assert sql(path, "SELECT name FROM sqlite_master WHERE name NOT LIKE '%asyncjobs_%'") == [
-        "nodes"
-    ]
+    others = sql(path, "SELECT name FROM sqlite_master WHERE name NOT LIKE '%asyncjobs_%'")
+    assert others == ["nodes", "sqlite_stat1"]
     assert os.listdir(path.parent) == ["jobs.db"]
 
 

@@ -9,7 +9,7 @@ from .. import presence
 from ..base import Tx
 from .address import Address
 from .link import Link
-from .tx import NOW
+from .tx import CLAIM_LOCK, NOW, STALL_SECONDS
 
 _RECONNECT_GRACE = 1.0
 
@@ -79,4 +79,21 @@ async def absent(
         # An outage frees every lock. A free one means death only in a worker seen since then.
         elif holds_lock and not is_locked and beat > since:
             verdicts[worker] = _RECONNECT_GRACE
+    if any(wait > _RECONNECT_GRACE for wait in verdicts.values()):
+        await end_stalled_writes(tx)
     return verdicts
+
+
+async def end_stalled_writes(tx: Tx) -> None:
+    """Take the locks from runtimes that went silent in the middle of a write.
+
+    The server does this itself between statements, but not between the messages of one.
+    """
+    await tx.rows(
+        "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE pid IN (SELECT pid"
+        f"  FROM pg_locks WHERE locktype = 'advisory' AND (classid, objid) = ({CLAIM_LOCK})"
+        "   AND objsubid = 2)"
+        " AND datname = current_database() AND usename = current_user"
+        " AND wait_event_type = 'Client'"
+        f" AND state_change < clock_timestamp() - interval '{STALL_SECONDS} s'"
+    )

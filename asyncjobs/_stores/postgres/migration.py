@@ -3,6 +3,7 @@
 from ..._base.errors import StoreError
 from .. import schema
 from ..base import Tx
+from . import statistics
 from .tx import SCHEMA_LOCK
 
 _TYPES = {"int": "bigint", "text": 'text COLLATE "C"', "serial": "bigserial PRIMARY KEY"}
@@ -28,6 +29,7 @@ async def prepare(tx: Tx, store: str, *, create: bool) -> None:
         await tx.execute(f"SELECT pg_advisory_xact_lock({SCHEMA_LOCK})")
         if schema.needs_migration(found := await _version(tx), store, create=create):
             await schema.migrate(tx, found, _TYPES, _EXTRAS)
+            await statistics.keep_none_on_columns(tx)
 
 
 async def read_meta(tx: Tx) -> dict[str, int]:

@@ -14,7 +14,7 @@ import asyncpg
 from ..._base.errors import InvalidState
 from ..base import CHANGES, Operation, Store, T, Tx
 from ..presence import Presence
-from . import liveness, migration, receipts
+from . import liveness, migration, receipts, statistics
 from .address import Address, Connection
 from .hints import CHANNEL, Hints
 from .link import Link, is_behind_pooler
@@ -124,6 +124,9 @@ class PostgresStore(Store):
             except _RACES:
                 if tries == _RACE_RETRIES:
                     raise
+            except asyncpg.LockNotAvailableError:
+                await self._read(liveness.end_stalled_writes)
+                raise
         raise AssertionError
 
     async def _write_once(self, operation: Operation[T], fence: bool) -> T:
@@ -134,6 +137,8 @@ class PostgresStore(Store):
                 wall = await connection.fetchval(f"SELECT {NOW} FROM {lock}({CLAIM_LOCK})")
                 tx = PostgresTx(connection, wall, self.clock)
                 result = await operation(tx)
+                if tx.may_have_grown:
+                    await statistics.notice_growth(tx)
                 receipt, commit = self._receipts.issue() if tx.has_written else (None, "COMMIT")
                 await connection.execute(commit)
         except Exception:

@@ -9,6 +9,7 @@ import msgspec
 
 from ..base import Columns, Tx, split_constants
 from ..schema import INTEGER_COLUMNS
+from . import statistics
 from .address import Connection
 
 NOW = "(extract(epoch FROM clock_timestamp()) * 1000000)::bigint"
@@ -17,6 +18,8 @@ NOW = "(extract(epoch FROM clock_timestamp()) * 1000000)::bigint"
 _LOCKS = 0x616A6F62
 SCHEMA_LOCK, CLAIM_LOCK, _GATE_LOCK = (f"{_LOCKS}, {number}" for number in (1, 2, 3))
 
+STALL_SECONDS = 10
+
 # Every query here is written for one index. Statistics about a queue are always out of date, and
 # with them the planner scans a table that was empty a moment ago.
 _SETTINGS = (
@@ -24,7 +27,8 @@ _SETTINGS = (
     " SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off;"
     " SET LOCAL enable_sort = off; SET LOCAL plan_cache_mode = force_generic_plan;"
     # A frozen worker must not keep its locks.
-    " SET LOCAL idle_in_transaction_session_timeout = '10s'; SET LOCAL lock_timeout = '5s'"
+    f" SET LOCAL idle_in_transaction_session_timeout = '{STALL_SECONDS}s';"
+    " SET LOCAL lock_timeout = '5s'"
 )
 BEGIN_READ = f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {_SETTINGS}"
 BEGIN_WRITE = f"BEGIN ISOLATION LEVEL READ COMMITTED; {_SETTINGS}"
@@ -34,7 +38,7 @@ class PostgresTx(Tx):
     def __init__(self, connection: Connection, wall: int, clock: Callable[[], int] | None) -> None:
         super().__init__(wall, clock)
         self._connection = connection
-        self.has_written = False
+        self.has_written = self.may_have_grown = False
 
     async def rows(self, sql: str, *params: Any) -> Sequence[Sequence[Any]]:
         if "TRIPLES($1)" in sql:
@@ -59,6 +63,7 @@ class PostgresTx(Tx):
         ids: list[int] = await self.value(
             "SELECT array_agg(nextval('asyncjobs_ids')) FROM generate_series(1, $1)", count
         )
+        self.may_have_grown |= bool(ids) and statistics.is_time_to_look(ids)
         return ids
 
     async def lock(self, roots: Collection[int]) -> None:
@@ -83,6 +88,12 @@ def _translate(sql: str) -> str:
     triple = ", ".join(f"(t ->> {i})::bigint AS {name}" for i, name in enumerate("abc"))
     sql = sql.replace(
         "TRIPLES($1)", f"(SELECT {triple} FROM jsonb_array_elements($1::text::jsonb) t)"
+    )
+    # A subquery with an OFFSET is planned by itself, so the join cannot be turned around.
+    sql = re.sub(
+        r"CROSS JOIN (\w+ (\w)) WHERE (\2\.\w+ = \w\.\w+( AND \2\.\w+ BETWEEN \S+ AND \S+)?)",
+        r"CROSS JOIN LATERAL (SELECT * FROM \1 WHERE \3 OFFSET 0) \2 WHERE true",
+        sql,
     )
     sql = sql.replace("IN LOCK ORDER", "ORDER BY parent IS NOT NULL, id")
     return re.sub(r"\bIN (\$\d+)", r"= ANY(\1)", sql)

@@ -15,6 +15,13 @@ T = TypeVar("T")
 _CALL = "-- not SQL: call the function that stands in for the parameters"
 
 
+class _Unlogged(list[Any]):
+    """Parameters, which aiosqlite's DEBUG log would otherwise show, and jobs' values with them."""
+
+    def __repr__(self) -> str:
+        return "[...]"
+
+
 class _Outcome:
     def __init__(self, value: object) -> None:
         self.fetchall = lambda: value
@@ -24,7 +31,7 @@ class Connection(sqlite3.Connection):
     run = sqlite3.Connection.execute
 
     def execute(self, sql: str, parameters: Any = (), /) -> Any:
-        return _Outcome(parameters(self)) if sql is _CALL else self.run(sql, parameters)
+        return _Outcome(parameters[0](self)) if sql is _CALL else self.run(sql, parameters)
 
     def complete(self, operation: Awaitable[T]) -> T:
         """Run an operation in the open transaction, and end that."""
@@ -53,7 +60,7 @@ def connect(location: str, timeout: float) -> aiosqlite.Connection:
 
 def call(thread: aiosqlite.Connection, function: Callable[[Connection], T]) -> Awaitable[T]:
     """Run a function on the connection's thread."""
-    return cast(Awaitable[T], thread.execute_fetchall(_CALL, cast(Any, function)))
+    return cast(Awaitable[T], thread.execute_fetchall(_CALL, _Unlogged([function])))
 
 
 def run_to_end(operation: Awaitable[T]) -> T:
@@ -72,11 +79,11 @@ class BorrowedDriver:
         self._connection = connection
 
     async def first(self, sql: str, params: Sequence[Any]) -> Any:
-        async with self._connection.execute(sql, params) as cursor:
+        async with self._connection.execute(sql, _Unlogged(params)) as cursor:
             cursor.row_factory = None
             rows = list(await cursor.fetchall())
         return rows[0][0] if rows else None
 
     async def width(self, sql: str, params: Sequence[Any]) -> int:
-        async with self._connection.execute(sql, params) as cursor:
+        async with self._connection.execute(sql, _Unlogged(params)) as cursor:
             return len(cursor.description)

@@ -18,6 +18,7 @@ from .checkpoints import WAL_BYTES, Checkpoints, has_checkpoint_race
 from .connection import BorrowedDriver, Connection, call, connect, run_to_end
 from .neighbours import Doorbell, Folder, LockFile, absence, lock_name
 from .path import usable_path
+from .statistics import forget_statistics
 from .tx import SqliteTx
 
 _TYPES = {"int": "INTEGER", "text": "TEXT", "serial": "INTEGER PRIMARY KEY"}
@@ -143,11 +144,13 @@ class SqliteStore(Store):
             with connection:
                 if schema.needs_migration(found := version(), self.name, create=create):
                     run_to_end(schema.migrate(SqliteTx(connection, None), found, _TYPES))
+        forget_statistics(connection, lambda: patiently(partial(connection.run, "BEGIN IMMEDIATE")))
 
     def _write(self, operation: Operation[T], connection: Connection) -> T:
         try:
             # Before the transaction, so that a failure here is never taken for a failed commit.
             if self._checkpoints is not None and self._checkpoints.is_due():
+                forget_statistics(connection, partial(self._begin, connection))
                 self._checkpoints.run(connection, partial(self._begin, connection))
             self._begin(connection)
             tx = SqliteTx(connection, self.clock)
