@@ -17,6 +17,10 @@ class _Control:
 
     def __init__(self, n: int, key: Key | None = None, name: str | None = None) -> None:
         kind = type(self).__name__
+        if key is not None and not isinstance(key, str | tuple | list):
+            raise TypeError(f"a {kind}'s key is a parameter's name or a tuple of them, not {key!r}")
+        if key in ((), []):
+            raise ValueError(f"a {kind}'s key names no parameter: leave it out, or name one")
         vars(self).update(
             n=whole_number(n, f"a {kind}'s n", least=1),
             key=() if key is None else labels(key, f"a {kind}'s key"),
