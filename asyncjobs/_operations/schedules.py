@@ -1,22 +1,27 @@
 """Firing schedules. There is no leader: whoever locks a schedule's row first takes the tick."""
 
-from typing import NamedTuple
+from collections.abc import Awaitable, Callable
+from typing import NamedTuple, TypeAlias
 
 from .._base.time import SECOND
 from .._plans.schedule import Schedule
 from .._rules.node import ENDED
 from .._stores.base import Tx
-from .dispatch import Dispatch, dispatch
+from .dispatch import Dispatch
 from .loading import Loader
 
 # With catch_up="none", a tick this late was missed rather than merely late.
 _GRACE = 60 * SECOND
+
+Send: TypeAlias = Callable[[Dispatch, Tx], Awaitable[int | None]]
+"""Dispatches a tick's plan, and returns its root's id if it has one."""
 
 
 class Firing(NamedTuple):
     next_run: int | None
     """When to look again. None if another deploy has redefined the schedule."""
     now: int
+    sent: bool = False
     skipped: int | None = None
     waits: bool = False
     """A missed tick is due, and waits for the run before it to finish."""
@@ -36,7 +41,7 @@ async def declare(schedule: Schedule, tx: Tx) -> int:
     return tx.now
 
 
-async def fire(schedule: Schedule, up_since: int, tx: Tx) -> Firing:
+async def fire(schedule: Schedule, up_since: int, send: Send, tx: Tx) -> Firing:
     """Dispatch the schedule's plan if a tick is due. `up_since` is when this worker declared it."""
     rows = await tx.rows(
         "SELECT next_run, last_root FROM asyncjobs_schedules"
@@ -65,7 +70,7 @@ async def fire(schedule: Schedule, up_since: int, tx: Tx) -> Firing:
         await tx.execute(update.format(changes), schedule.name, next_run, tick)
         return Firing(next_run, tx.now, skipped=tick)
 
-    [(root, _)] = await dispatch([Dispatch(schedule.blueprint, schedule.twin, tick=tick)], tx)
+    root = await send(Dispatch(schedule.blueprint, schedule.twin, tick=tick), tx)
     changes = ", last_run = $3, last_root = $4"
-    await tx.execute(update.format(changes), schedule.name, next_run, tick, root.id)
-    return Firing(next_run, tx.now)
+    await tx.execute(update.format(changes), schedule.name, next_run, tick, root)
+    return Firing(next_run, tx.now, sent=True)

@@ -3,6 +3,7 @@
 import zoneinfo
 from collections.abc import Iterator
 from datetime import datetime
+from operator import attrgetter
 from typing import Any, Literal, get_args
 
 from .._base.errors import InvalidPlan
@@ -40,6 +41,9 @@ class Schedule:
             raise ValueError(
                 f"catch_up cannot be {catch_up!r}; {nearest(catch_up, get_args(CatchUp))}"
             )
+        if not isinstance(overlap, bool):
+            raise TypeError(f"overlap cannot be {overlap!r}: write overlap=True")
+        self.plan = plan
         self.blueprint, self.twin = compile_plan(plan), twin_key(plan)
         self.catch_up, self.overlap = catch_up, overlap
         self._zone = _zone(tz)
@@ -49,10 +53,14 @@ class Schedule:
             self.definition = f"{' '.join(when.split())} {self._zone.key}"
         else:
             self._interval = max(1000, micros(seconds(when, "when", positive=True)))
-            self.definition = f"every {self._interval / SECOND:g} s"
+            self.definition = f"every {self._interval / SECOND:.15g} s"
         # Without a name, it is the same schedule for as long as it does the same at the same times.
         default = f"{plan.name[-150:]} {self.definition[:80]} {fingerprint(plan)[:8]}"
         self.name = default if name is None else label(name, "name")
+
+    def is_same_as(self, other: "Schedule") -> bool:
+        parts = attrgetter("definition", "blueprint", "catch_up", "overlap")
+        return bool(parts(self) == parts(other))
 
     def first(self, now: int) -> int:
         return now + self._interval if self._interval else self.after(now, now)
@@ -68,7 +76,11 @@ class Schedule:
         if self._interval:
             return self.after(tick, moment) - self._interval
         earlier = self._ticks(moment + SECOND, reverse=True)
-        return max(tick, next(each for each in earlier if each <= moment))
+        tick = max(tick, next(each for each in earlier if each <= moment))
+        # Looking back from within a repeated hour misses the rest of that hour's first pass.
+        while (following := self.after(tick, tick)) <= moment:
+            tick = following
+        return tick
 
     def _ticks(self, start: int, *, reverse: bool = False) -> Iterator[int]:
         # In a repeated hour cronsim can step the wrong way in UTC, which callers skip over.

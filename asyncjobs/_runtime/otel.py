@@ -7,14 +7,18 @@ from __future__ import annotations
 
 import contextlib
 import time
+from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from opentelemetry import metrics, propagate, trace
-from opentelemetry.trace import SpanKind, StatusCode
+from opentelemetry.context import attach, detach
+from opentelemetry.metrics import CallbackOptions, Observation
+from opentelemetry.trace import Link, Span, SpanKind, StatusCode
 
 from .._base.errors import Snooze
+from .._base.stats import QueueStats
 from .._base.time import SECOND
 from .._operations.dispatch import Dispatch
 from .._operations.stats import stats
@@ -26,6 +30,9 @@ if TYPE_CHECKING:
 
 _SAMPLE_INTERVAL = 15.0
 _BUCKETS = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800]
+
+_samples: dict[str, tuple[float, QueueStats]] = {}
+"""The latest of each queue, and when it was taken. Exporters read them from their own threads."""
 
 
 class Telemetry:
@@ -40,25 +47,34 @@ class Telemetry:
         self._failures = meter.create_counter("asyncjobs.job.failures", "{attempt}")
         self._duration = seconds("messaging.process.duration")
         self._wait = seconds("asyncjobs.job.wait")
-        self._depth = meter.create_gauge("asyncjobs.queue.depth", "{job}")
-        self._oldest = meter.create_gauge("asyncjobs.queue.oldest_wait", "s")
+        self._send_duration = seconds("messaging.client.operation.duration")
         self._queues: set[str] = set()
+        _observe_queues()
 
     @contextlib.contextmanager
     def sending(self, items: Sequence[Dispatch]) -> Iterator[None]:
         """The span's context is stored with each plan, and is the parent of its jobs' spans."""
-        plan = items[0].plan
-        attributes = _attributes("send", plan.queue)
-        single = {"asyncjobs.plan.name": plan.name}
+        counts = Counter(item.plan.queue for item in items)
+        queue = items[0].plan.queue if len(counts) == 1 else None
+        labels = _attributes("send", queue)
+        single = {"asyncjobs.plan.name": items[0].plan.name}
         details = single if len(items) == 1 else {"messaging.batch.message_count": len(items)}
-        with self._span(f"send {plan.queue}", SpanKind.PRODUCER, attributes | details):
+        began, failure = time.perf_counter(), {}
+        name = "send" if queue is None else f"send {queue}"
+        with self._span(name, SpanKind.PRODUCER, labels | details) as span:
             carrier: dict[str, str] = {}
             propagate.inject(carrier)
             for item in items:
                 item.trace = carrier or None
-            yield
-        for item in items:
-            self._sent.add(1, _attributes("send", item.plan.queue))
+            try:
+                yield
+            except Exception as error:
+                failure = _fail(span, type(error).__qualname__)
+                raise
+            finally:
+                self._send_duration.record(time.perf_counter() - began, labels | failure)
+                for each, count in counts.items():
+                    self._sent.add(count, _attributes("send", each) | failure)
 
     async def middleware(self, context: Context, call_next: Callable[[], Awaitable[Any]]) -> Any:
         assert isinstance(context, LiveContext)
@@ -68,44 +84,71 @@ class Telemetry:
         waited = (node.started_at or 0) - (node.state.run_at or node.created_at)
         self._wait.record(max(0.0, waited / SECOND), labels)
         details = {"messaging.message.id": context.id, "asyncjobs.job.attempt": context.attempt}
-        parent = propagate.extract(node.top.state.trace or {})
-        began = time.perf_counter()
-        with self._span(
-            f"process {node.queue}", SpanKind.CONSUMER, labels | details, parent
-        ) as span:
-            try:
-                return await call_next()
-            except BaseException as error:
-                if attempt.reason in (None, "timeout") and not isinstance(error, Snooze):
-                    kind = "TimeoutError" if attempt.reason else type(error).__qualname__
-                    labels = labels | {"error.type": kind}
-                    span.set_attribute("error.type", kind)
-                    span.set_status(StatusCode.ERROR)
-                    self._failures.add(1, labels)
-                raise
-            finally:
+        # Attached, so that the job has the request's baggage too.
+        token = attach(propagate.extract(node.top.state.trace or {}))
+        sender = trace.get_current_span().get_span_context()
+        links = [Link(sender)] if sender.is_valid else []
+        name, began = f"process {node.queue}", time.perf_counter()
+        try:
+            with self._span(name, SpanKind.CONSUMER, labels | details, links) as span:
                 self._consumed.add(1, labels)
-                self._duration.record(time.perf_counter() - began, labels)
+                try:
+                    return await call_next()
+                except BaseException as error:
+                    if attempt.reason in (None, "timeout") and not isinstance(error, Snooze):
+                        kind = "TimeoutError" if attempt.reason else type(error).__qualname__
+                        labels = labels | _fail(span, kind)
+                        self._failures.add(1, labels)
+                    raise
+                finally:
+                    self._duration.record(time.perf_counter() - began, labels)
+        finally:
+            detach(token)
 
     async def sample(self, session: Session) -> float:
         queues = (await session.store.read(partial(stats, session.store))).queues
         self._queues.update(queues)
         for name in self._queues:  # one that has emptied must be seen to fall to 0
-            labels = {"messaging.system": "asyncjobs", "messaging.destination.name": name}
-            self._depth.set(queues[name].ready if name in queues else 0, labels)
-            self._oldest.set(queues[name].oldest_wait if name in queues else 0, labels)
+            _samples[name] = time.monotonic(), queues.get(name, QueueStats())
         return _SAMPLE_INTERVAL
 
-    def _span(self, name: str, kind: SpanKind, attributes: Any, parent: Any = None) -> Any:
+    def _span(self, name: str, kind: SpanKind, attributes: Any, links: Sequence[Link] = ()) -> Any:
         return self._tracer.start_as_current_span(
-            name, parent, kind, attributes, record_exception=False, set_status_on_exception=False
+            name,
+            kind=kind,
+            attributes=attributes,
+            links=links,
+            record_exception=False,
+            set_status_on_exception=False,
         )
 
 
-def _attributes(operation: str, queue: str) -> dict[str, Any]:
+@cache
+def _observe_queues() -> None:
+    """Once for the process: a meter ignores the callbacks of a second gauge of the same name."""
+
+    def observe(field: str, _options: CallbackOptions) -> Iterator[Observation]:
+        for name, (taken_at, queue) in _samples.copy().items():
+            if time.monotonic() - taken_at < 4 * _SAMPLE_INTERVAL:  # else its worker has gone
+                labels = {"messaging.system": "asyncjobs", "messaging.destination.name": name}
+                yield Observation(getattr(queue, field), labels)
+
+    gauge = metrics.get_meter("asyncjobs").create_observable_gauge
+    gauge("asyncjobs.queue.depth", [partial(observe, "ready")], "{job}")
+    gauge("asyncjobs.queue.oldest_wait", [partial(observe, "oldest_wait")], "s")
+
+
+def _fail(span: Span, kind: str) -> dict[str, str]:
+    span.set_attribute("error.type", kind)
+    span.set_status(StatusCode.ERROR)
+    return {"error.type": kind}
+
+
+def _attributes(operation: str, queue: str | None) -> dict[str, Any]:
+    destination = {} if queue is None else {"messaging.destination.name": queue}
     return {
         "messaging.system": "asyncjobs",
         "messaging.operation.name": operation,
         "messaging.operation.type": operation,
-        "messaging.destination.name": queue,
+        **destination,
     }

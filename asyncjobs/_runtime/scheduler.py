@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import asyncio
+from contextlib import nullcontext
 from functools import partial
 from logging import WARNING
 from typing import TYPE_CHECKING
 
 from .._base import log
 from .._base.time import SECOND, to_datetime, wall_clock
+from .._operations.dispatch import Dispatch, dispatch
 from .._operations.schedules import declare, fire
 from .._plans.schedule import Schedule
+from .._stores.base import Tx
 from .health import wait_at_most
 
 if TYPE_CHECKING:
@@ -56,7 +59,20 @@ class Scheduler:
         return moved
 
     async def _fire(self, schedule: Schedule) -> bool:
-        firing = await self._session.write(partial(fire, schedule, self._declared_at[schedule]))
+        session, recorder = self._session, self._session.runtime._recorder
+        telemetry = session.telemetry
+        is_faked = recorder is not None and recorder.takes(schedule.plan)
+
+        async def send(item: Dispatch, tx: Tx) -> int | None:
+            if is_faked:
+                return None
+            with nullcontext() if telemetry is None else telemetry.sending([item]):
+                [(root, _)] = await dispatch([item], tx)
+            return root.id
+
+        firing = await session.write(partial(fire, schedule, self._declared_at[schedule], send))
+        if recorder is not None and is_faked and firing.sent:
+            await recorder.offer(schedule.plan)
         self._skew = firing.now - wall_clock()
         self._next[schedule] = firing.next_run or firing.now + int(_LONGEST_SLEEP * SECOND)
         (self._waiting.add if firing.waits else self._waiting.discard)(schedule)

@@ -7,6 +7,7 @@ import weakref
 from datetime import datetime
 from typing import TYPE_CHECKING
 
+from .._base.errors import InvalidState
 from .._base.time import Duration, instant, micros, seconds, to_datetime, wall_clock
 from .._operations.survey import next_wake, survey
 
@@ -31,10 +32,12 @@ class Clock:
 
     async def advance(self, duration: Duration) -> None:
         """Move on, running everything that falls due on the way, each at its own time."""
+        if any(session.own_attempt() is not None for session in self._sessions()):
+            raise InvalidState("advance() in a job would wait for that job: call it in the test")
         target = self._now + micros(seconds(duration, "duration"))
         while True:
             following = await self._settle()
-            if self._now == target:
+            if self._now >= target:
                 break
             self._now = min([target, *(time for time in following if time > self._now)])
         for session in self._sessions():

@@ -6,75 +6,22 @@ import contextlib
 import copy
 import math
 import secrets
-from collections.abc import Callable, Iterable, Iterator
-from datetime import UTC, datetime
-from typing import Any, NoReturn, TypeAlias
+from collections.abc import Iterable, Iterator
+from typing import Any, NoReturn
 
 from .._base.errors import InvalidState, KeyConflict
-from .._base.snapshot import Failure, Snapshot, Status
+from .._base.snapshot import Snapshot, Status
 from .._plans.compile import TOP, Setting, compile_plan, twin_key
-from .._plans.containers import Batch, Chain, Container
-from .._plans.job import Call, Job
-from .._plans.plan import Plan
-from .._rules.node import Ref, public_id
-from .._rules.spec import Kind
+from .._plans.containers import Batch, Container, LazySource
+from .._plans.job import Job
+from .._plans.plan import Plan, require_plan
+from .._rules.node import Ref
 from .._runtime import dispatching
 from .._runtime.handle import Handle
 from .._runtime.runtime import Runtime
 from .._runtime.staging import read_members
-
-Pattern: TypeAlias = Job[..., Any] | Plan[Any] | Callable[[Any], object]
-
-
-class Bus:
-    """What `fake` has recorded. Assertions look into containers and callbacks too."""
-
-    def __init__(self) -> None:
-        self.dispatched: list[Plan[Any]] = []
-        """The plans, in order. A lazy batch has been read, so its `members` can be seen."""
-
-    def assert_dispatched(self, expected: Pattern, times: int | None = None) -> None:
-        """A call of this job, a plan equal to this, or a plan that this predicate accepts."""
-        __tracebackhide__ = True
-        found = sum(_matches(expected, plan) for plan in self._all())
-        if found != times and (times is not None or not found):
-            how_often = "" if times is None else f" {times} times"
-            self._fail(
-                f"expected {expected!r} to be dispatched{how_often}, but found it {found} times"
-            )
-
-    def assert_not_dispatched(self, unexpected: Pattern) -> None:
-        """The opposite of `assert_dispatched`."""
-        __tracebackhide__ = True
-        self.assert_dispatched(unexpected, times=0)
-
-    def assert_nothing_dispatched(self) -> None:
-        """Nothing at all was recorded."""
-        __tracebackhide__ = True
-        if self.dispatched:
-            self._fail("expected nothing to be dispatched")
-
-    def assert_batched(self, predicate: Callable[[Batch[Any]], object] | None = None) -> None:
-        """A batch was dispatched: any, or one that the predicate accepts."""
-        __tracebackhide__ = True
-        batches = (plan for plan in self._all() if isinstance(plan, Batch))
-        if not any(predicate is None or predicate(plan) for plan in batches):
-            self._fail("expected a batch" + (" that the predicate accepts" if predicate else ""))
-
-    def assert_chained(self, *steps: Pattern) -> None:
-        """A chain of exactly these steps, in this order, was dispatched."""
-        __tracebackhide__ = True
-        chains = (plan.members for plan in self._all() if isinstance(plan, Chain))
-        if not any(len(c) == len(steps) and all(map(_matches, steps, c)) for c in chains):
-            self._fail(f"expected a chain of {', '.join(map(repr, steps))}")
-
-    def _all(self) -> Iterator[Plan[Any]]:
-        return (part for plan in self.dispatched for part in _walk(plan))
-
-    def _fail(self, expectation: str) -> NoReturn:
-        __tracebackhide__ = True
-        listing = "".join(f"\n  {plan!r}" for plan in self.dispatched) or " nothing"
-        raise AssertionError(f"{expectation}.\nDispatched:{listing}")
+from ._bus import Bus, is_call_of, walk
+from ._samples import sample_snapshot
 
 
 class Recorder:
@@ -84,8 +31,17 @@ class Recorder:
         self.bus = Bus()
         self.takes_all = only is None
         self._runtime = runtime
-        self._only = [only] if isinstance(only, Job) else list(only or ())
-        self._by_identity: dict[tuple[str, str], tuple[str | None, _FakeHandle]] = {}
+        self._only = list(only) if isinstance(only, Iterable) else [only] if only else []
+        for job in self._only:
+            if not isinstance(job, Job):
+                raise TypeError(f"only takes jobs, not {job!r}: write only=[some_job], no call")
+        self._by_key: dict[str, tuple[str, _FakeHandle]] = {}
+        self._by_twin: dict[str, _FakeHandle] = {}
+
+    def takes(self, plan: Plan[Any]) -> bool:
+        """Whether a plan with no lazy batch in it is one to record."""
+        parts = walk(plan)
+        return self.takes_all or any(is_call_of(job, part) for part in parts for job in self._only)
 
     async def offer(
         self,
@@ -96,24 +52,31 @@ class Recorder:
     ) -> Plan[Any] | None:
         """None if the plan was recorded; else the plan to dispatch for real in its place."""
         key, fingerprint = dispatching.identity(plan, key, connection)
-        plan = await _read_whole(plan)
-        if not self.takes_all and not any(
-            _matches(job, part) for part in _walk(plan) for job in self._only
-        ):
-            return plan
-        compile_plan(plan, setting)
-        twin = twin_key(plan) if setting is TOP else None
-        identity = ("key", key) if key else ("twin", twin) if twin else None
-        if identity not in self._by_identity:
-            self.bus.dispatched.append(plan)
-            self._last = _FakeHandle(self._runtime, plan)
-            if identity is not None:
-                self._by_identity[identity] = fingerprint, self._last
-        else:
-            stored, self._last = self._by_identity[identity]
+        if key is not None and key in self._by_key:
+            stored, self._last = self._by_key[key]
             if stored != fingerprint:
                 raise KeyConflict(f"the key {key!r} belongs to a different plan: use another key")
+            return None
+        whole, unread = await _read_whole(plan)
+        if not self.takes(whole):
+            return unread
+        compile_plan(whole, setting)
+        twin = twin_key(whole) if setting is TOP else None
+        if key is None and twin is not None and twin in self._by_twin:
+            self._last = self._by_twin[twin]
+            return None
+        self.bus.dispatched.append(whole)
+        self._last = _FakeHandle(self._runtime, whole)
+        if key is not None:
+            self._by_key[key] = fingerprint, self._last
+        if twin is not None:
+            self._by_twin.setdefault(twin, self._last)
         return None
+
+    async def sift(self, plans: Iterable[Plan[Any]], setting: Setting) -> list[Plan[Any]]:
+        """Offer plans that are added to a batch. Returns those to add for real."""
+        offers = [await self.offer(require_plan(plan, "add()"), setting) for plan in plans]
+        return [plan for plan in offers if plan is not None]
 
     def last_handle(self) -> Handle[Any]:
         return self._last
@@ -150,65 +113,22 @@ class _FakeHandle(Handle[Any]):
         )
 
 
-def sample_snapshot(name: str, kind: Kind, status: Status, id: str = public_id(0, 0)) -> Snapshot:
-    """A snapshot of one job's worth of work that exists nowhere."""
-    now = datetime.now(UTC)
-    counts: dict[str, Any] = dict.fromkeys(
-        ("pending", "running", "completed", "failed", "cancelled"), 0
-    )
-    counts[status if status in counts else "pending"] = 1
-    unset: dict[str, Any] = dict.fromkeys(
-        ("parent_id", "key", "args", "step", "exit_status", "message", "started_at", "finished_at")
-    )
-    error = Failure("Exception", "a failure for a test", job=name) if status == "failed" else None
-    return Snapshot(
-        id=id,
-        name=name,
-        kind=kind,
-        tags=(),
-        queue="default",
-        status=status,
-        attempt=0,
-        error=error,
-        created_at=now,
-        run_at=now,
-        total=1,
-        progress=float(status == "completed"),
-        **counts,
-        **unset,
-    )
-
-
-async def _read_whole(plan: Plan[Any]) -> Plan[Any]:
-    """A copy in which every lazy batch has been read."""
+async def _read_whole(plan: Plan[Any]) -> tuple[Plan[Any], Plan[Any]]:
+    """Two copies: one with every lazy batch read, and one in which they can be read again."""
     if plan._weight != math.inf:
-        return plan
-    whole = copy.copy(plan)
-    whole._callbacks = tuple([(role, await _read_whole(each)) for role, each in plan._callbacks])
-    parts = tuple(each for _, each in whole._callbacks)
-    if isinstance(whole, Container) and whole.kind != "flow":
-        whole._members = tuple([await _read_whole(each) async for each in read_members(plan)])
-        if isinstance(whole, Batch):
-            whole._source = None
+        return plan, plan
+    whole, unread = copy.copy(plan), copy.copy(plan)
+    callbacks = [(role, *await _read_whole(each)) for role, each in plan._callbacks]
+    whole._callbacks = tuple((role, read) for role, read, _ in callbacks)
+    unread._callbacks = tuple((role, again) for role, _, again in callbacks)
+    if isinstance(whole, Container) and isinstance(unread, Container) and whole.kind != "flow":
+        members = [await _read_whole(each) async for each in read_members(plan)]
+        whole._members = tuple(read for read, _ in members)
+        again = tuple(each for _, each in members)
+        if isinstance(whole, Batch) and isinstance(unread, Batch) and whole.is_lazy:
+            whole._source, unread._source = None, LazySource(again)
+        else:
+            unread._members = again
     whole._weight = 1
-    whole._enclose(whole.members + parts)
-    return whole
-
-
-def _walk(plan: Plan[Any]) -> Iterator[Plan[Any]]:
-    yield plan
-    for part in (*plan.members, *(callback for _, callback in plan.callbacks)):
-        yield from _walk(part)
-
-
-def _matches(pattern: Pattern, plan: Plan[Any]) -> bool:
-    if isinstance(pattern, Job):
-        return isinstance(plan, Call) and plan.name == pattern.name
-    if isinstance(pattern, Plan):
-        return pattern == plan
-    try:
-        return bool(pattern(plan))
-    except AttributeError as error:
-        if error.obj is plan:  # a predicate about `.args` is not about containers
-            return False
-        raise
+    whole._enclose(whole.members + tuple(each for _, each in whole._callbacks))
+    return whole, unread

@@ -16,7 +16,7 @@ from .._runtime.runtime import Runtime
 from .._stores.location import MEMORY
 from .._worker.context import Context, running
 from ._clock import Clock
-from ._fake import sample_snapshot
+from ._samples import sample_snapshot
 
 
 class _TestContext(Context):
