@@ -9,7 +9,8 @@ import msgspec
 from .._base.snapshot import Snapshot, Status
 from .._rules.lifecycle import container_of
 from .._rules.node import BLEMISHED, CLAIMED, OPEN, Node, Ref
-from .._rules.views import is_unreached, snapshot_of, status_of
+from .._rules.runs import is_unreached
+from .._rules.views import snapshot_of, status_of
 from .._stores.base import Tx
 from .loading import Loader
 from .nodes import read_large, small

@@ -30,7 +30,7 @@ known_jobs: dict[str, Job[..., Any]] = {}
 needs_process: dict[str, bool] = {}
 """The same names, each with whether its job runs in a child process."""
 
-_BYTES_PER_ROW = 2048
+BYTES_PER_ROW = 2048
 
 
 class Job(Generic[P, R]):
@@ -45,7 +45,7 @@ class Job(Generic[P, R]):
                 'write job(name="...")(function), or use a `def` at module level'
             )
         functools.update_wrapper(self, fn, updated=())
-        self.fn = fn
+        self.fn: Callable[P, Any] = fn
         self.name: str = options.get("name") or _origin(fn)
         self.aliases: tuple[str, ...] = options.get("aliases", ())
         self.queue: str | None = options.get("queue")
@@ -137,8 +137,8 @@ class Call(Plan[R]):
         self.kwargs = kwargs
         # Serialised now, so that changing an argument later does not change the plan.
         self._stored, self._previous = job.signature.dump(job.signature.bind(args, kwargs))
-        if len(self._stored) > _BYTES_PER_ROW:
-            self._weight = len(self._stored) / _BYTES_PER_ROW
+        if len(self._stored) > BYTES_PER_ROW:
+            self._weight = len(self._stored) / BYTES_PER_ROW
         if self._previous and job.is_gated:
             self._check_options()
 
@@ -177,9 +177,15 @@ class _Decorator(Protocol):
     @overload
     def __call__(self, fn: Callable[P, Coroutine[Any, Any, Plan[T] | T]], /) -> Job[P, T]: ...
     @overload
+    def __call__(
+        self, fn: Callable[P, Coroutine[Any, Any, Plan[T] | None]], /
+    ) -> Job[P, T | None]: ...
+    @overload
     def __call__(self, fn: Callable[P, Plan[T]], /) -> Job[P, T]: ...
     @overload
     def __call__(self, fn: Callable[P, Plan[T] | T], /) -> Job[P, T]: ...
+    @overload
+    def __call__(self, fn: Callable[P, Plan[T] | None], /) -> Job[P, T | None]: ...
 
 
 @overload
@@ -187,9 +193,13 @@ def job(fn: Callable[P, Coroutine[Any, Any, Plan[T]]], /) -> Job[P, T]: ...
 @overload
 def job(fn: Callable[P, Coroutine[Any, Any, Plan[T] | T]], /) -> Job[P, T]: ...
 @overload
+def job(fn: Callable[P, Coroutine[Any, Any, Plan[T] | None]], /) -> Job[P, T | None]: ...
+@overload
 def job(fn: Callable[P, Plan[T]], /) -> Job[P, T]: ...
 @overload
 def job(fn: Callable[P, Plan[T] | T], /) -> Job[P, T]: ...
+@overload
+def job(fn: Callable[P, Plan[T] | None], /) -> Job[P, T | None]: ...
 @overload
 def job(**options: Unpack[JobOptions]) -> _Decorator: ...
 def job(fn: Any = None, /, **options: Any) -> Any:

@@ -19,8 +19,12 @@ def dispatch_sync(runtime: Runtime, plan: Plan[Any], key: str | None) -> str:
     if asyncio._get_running_loop() is not None:
         raise InvalidState("this would block the event loop: write `await runtime.dispatch(plan)`")
     session = runtime._session
-    # A loop that is idle, or is a forked copy, would never answer.
-    if session and session.is_open and session.loop.is_running() and runtime._pid == os.getpid():
+    if session and runtime._pid != os.getpid():
+        raise InvalidState(
+            "this process was forked from one in which the runtime is started, and cannot use its "
+            'connections: fork first, or use the "spawn" start method'
+        )
+    if session and session.is_open and session.loop.is_running():  # an idle one would never answer
         sent = asyncio.run_coroutine_threadsafe(runtime.dispatch(plan, key=key), session.loop)
         return sent.result().id
     # With a factory, the thread's own idle loop stays its current one.

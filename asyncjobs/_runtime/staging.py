@@ -24,6 +24,7 @@ from .._plans.compile import (
 )
 from .._plans.containers import Batch
 from .._plans.flow import Flow
+from .._plans.job import BYTES_PER_ROW
 from .._plans.plan import Plan, require_plan
 from .._rules.spec import Blueprint
 from .._stores.base import Operation
@@ -95,7 +96,7 @@ class Stager:
                     weight += member._weight
                 else:
                     chunk.append(await self.prepare(member, where))
-                    weight += chunk[-1].nodes + (member._weight if member.kind == "job" else 0)
+                    weight += _weight_of(chunk[-1])
                 where = later
                 if weight >= CHUNK_WEIGHT:
                     # One chunk is written while the next is read.
@@ -121,6 +122,12 @@ class Stager:
             with contextlib.suppress(InvalidState):  # closed; its lease will run out instead
                 done = self._write(partial(discard_staged, [first_write.result()]))
                 done.add_done_callback(lambda future: future.cancelled() or future.exception())
+
+
+def _weight_of(blueprint: Blueprint) -> float:
+    """Like a plan's weight, for the part of it that has not been staged."""
+    inside = (*blueprint.members, *blueprint.callbacks)
+    return 1 + len(blueprint.args or "") / BYTES_PER_ROW + sum(map(_weight_of, inside))
 
 
 async def read_members(plan: Plan[Any]) -> AsyncGenerator[Plan[Any], None]:

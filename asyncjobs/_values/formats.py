@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, get_args, get_origin
 
 import msgspec
 
-from .annotations import hints_of, is_class, name_of, options_of, walk
+from .annotations import bare_options, hints_of, is_class, name_of, walk
 from .limits import Unfit
 from .markers import PREVIOUS
 
@@ -111,14 +111,21 @@ class _Choice(type):
 
 
 def _decodable(annotation: Any) -> Any:
-    """The annotation, with a `_Choice` for each union that needs one, other than in fields."""
+    """The annotation as msgspec can read it, a `_Choice` for each union that needs one.
+
+    Classes' fields stay as they are.
+    """
+    kind: Any = get_origin(annotation)
+    if (kind or annotation) is Iterable:
+        return _decodable(list.__class_getitem__(get_args(annotation) or Any))
     try:
         msgspec.json.Decoder(annotation)
     except TypeError:
-        if len(options := options_of(annotation)) > 1:
+        if len(options := tuple(bare_options(annotation))) > 1:
             readers = [_decoder(_decodable(option)) for option in options]
             return _Choice("union", (), {"options": options, "readers": readers})
-        kind: Any = get_origin(annotation)
+        if options[0] is not annotation:
+            return _decodable(options[0])
         if not (is_class(kind) and issubclass(kind, Iterable)):
             raise
         inner = tuple(each if each is ... else _decodable(each) for each in get_args(annotation))
