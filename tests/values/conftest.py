@@ -1,0 +1,7 @@
+import pytest
+
+
+@pytest.fixture
+def anyio_backend():
+    """What becomes of a value does not depend on the event loop."""
+    return "asyncio"
