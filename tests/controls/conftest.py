@@ -8,6 +8,12 @@ from asyncjobs.testing import Clock
 from .doors import doors
 
 
+@pytest.fixture
+def anyio_backend():
+    """Controls live in the store, so most of these tests vary that and not the loop."""
+    return "asyncio"
+
+
 @pytest.fixture(autouse=True)
 def closed_doors():
     doors.reset()

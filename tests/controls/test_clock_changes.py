@@ -19,7 +19,6 @@ async def tick(name: str) -> None:
     doors.started.append((name, current().scheduled_at))
 
 
-@pytest.mark.parametrize("anyio_backend", ["asyncio"])
 @pytest.mark.parametrize(("change", "daily"), [(SPRING, [0, 23.5]), (AUTUMN, [-0.5, 24.5])])
 async def test_a_skipped_hour_runs_after_the_gap_and_a_repeated_one_once(db, change, daily):
     def hours(name):

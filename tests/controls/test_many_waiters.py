@@ -9,11 +9,6 @@ from .doors import doors
 
 
 @pytest.fixture
-def anyio_backend():
-    return "asyncio"
-
-
-@pytest.fixture
 def admissions(monkeypatch):
     """Grows by one for each transaction that looks at gates."""
     seen, admit_waiting = [], shift.admit_waiting

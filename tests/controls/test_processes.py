@@ -5,19 +5,12 @@ import os
 import time
 from itertools import pairwise
 
-import pytest
-
 from asyncjobs import Limit, Rate, batch, current, job
 
 from ..support.ledger import record, record_pid
 from ..support.workers import kill
 
 RATE = Rate(4, per=0.2)
-
-
-@pytest.fixture
-def anyio_backend():
-    return "asyncio"
 
 
 async def inside(ledger, name):

@@ -84,7 +84,6 @@ async def test_all_missed_ticks_run_one_after_another(db, clock):
         assert doors.started[2:] == ["01 03:00"]
 
 
-@pytest.mark.parametrize("anyio_backend", ["asyncio"])
 async def test_a_weekly_schedule_restarted_daily_and_declared_twice_runs_weekly(db, clock):
     runtimes = [Runtime(db, clock=clock) for _ in range(2)]
     for runtime in runtimes:

@@ -12,11 +12,6 @@ APP = "tests.controls.traced"
 
 
 @pytest.fixture
-def anyio_backend():
-    return "asyncio"
-
-
-@pytest.fixture
 def spans(ledger, monkeypatch):
     monkeypatch.setenv("SPANS", ledger.path)
     return lambda start="": [

@@ -20,11 +20,6 @@ async def welcome(user: str) -> str:
     return f"hello {user}"
 
 
-@pytest.fixture
-def anyio_backend():
-    return "asyncio"
-
-
 class Application:
     """A connection, with the same three calls whatever its driver."""
 

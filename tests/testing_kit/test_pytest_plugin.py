@@ -1,6 +1,5 @@
 """The fixture, in a user's own pytest run."""
 
-import os
 import subprocess
 import sys
 
@@ -37,25 +36,22 @@ class TestInAClass:
 
 def run_pytest(folder, source, options):
     (folder / "test_user.py").write_text(source)
-    # Only the plugins that matter here, each by its entry point's name.
-    env = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-    command = [sys.executable, "-m", "pytest", "-q", "-W", "error", *options.split()]
-    done = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
+    if "no:asyncio" not in options:  # the fixture must be on the test's loop all the same
+        options += " -o asyncio_default_fixture_loop_scope=session"
+    unrelated = "-p no:hypothesispytest -p no:xdist -p no:cacheprovider"
+    command = [sys.executable, "-m", "pytest", *f"-q -W error {unrelated} {options}".split()]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     return done.stdout + done.stderr
 
 
 @pytest.mark.parametrize(
     ("mark", "options"),
     [
-        ("@pytest.mark.anyio", "-p asyncjobs -p anyio -p asyncio"),
-        ("", "-p anyio -p asyncjobs -o anyio_mode=auto"),
-        ("@pytest.mark.asyncio", "-p anyio -p asyncio -p asyncjobs"),
-        (
-            "",
-            "-p asyncjobs -p asyncio -p anyio -o asyncio_mode=auto"
-            " -o asyncio_default_fixture_loop_scope=session",
-        ),
-        ('@pytest.mark.asyncio(loop_scope="module")', "-p asyncio -p asyncjobs"),
+        ("@pytest.mark.anyio", ""),
+        ("", "-p no:asyncio -o anyio_mode=auto"),
+        ("@pytest.mark.asyncio", ""),
+        ("", "-o asyncio_mode=auto"),
+        ('@pytest.mark.asyncio(loop_scope="module")', "-p no:anyio"),
     ],
     ids=["anyio marker", "anyio auto", "asyncio strict", "asyncio auto", "asyncio module loop"],
 )
@@ -66,5 +62,5 @@ def test_the_fixture_is_a_started_runtime(tmp_path, mark, options):
 
 def test_without_an_async_plugin_other_tests_run_and_the_fixture_explains(tmp_path):
     source = "def test_plain(): pass\ndef test_sync(asyncjobs_runtime): pass"
-    output = run_pytest(tmp_path, source, "-p asyncjobs")
+    output = run_pytest(tmp_path, source, "-p no:anyio -p no:asyncio")
     assert "1 passed, 1 error" in output and "@pytest.mark.anyio" in output, output
