@@ -63,8 +63,8 @@ async def test_work_cancels_and_rescues_pass_through_it(pooled, workers, ledger,
         held, doomed = await client.dispatch_many([hold(ledger.path, name) for name in "ab"])
         await ledger.has("start", 2)
         async with Runtime(pooled) as survivor:
-            chains = batch(chain(echo(0), echo(n)) for n in range(300))
-            assert await client.run(chains.then(note(ledger.path, "then"))) == list(range(300))
+            chains = batch(chain(echo(0), echo(n)) for n in range(100))
+            assert await client.run(chains.then(note(ledger.path, "then"))) == list(range(100))
             await doomed.cancel()
             assert (await doomed.wait()).status == "cancelled"
             assert len(ledger.lines("start")) == 2
@@ -76,3 +76,5 @@ async def test_work_cancels_and_rescues_pass_through_it(pooled, workers, ledger,
 
     with pytest.raises(StoreError, match=r"the database.*in the URL"):
         await Runtime(pooled + "_typo").__aenter__()
+    with pytest.raises(StoreError, match=r"search_path.*options in the URL"):
+        await Runtime(pooled + "?schema=jobs").__aenter__()

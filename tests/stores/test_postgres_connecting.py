@@ -41,6 +41,20 @@ async def test_urls_as_people_have_them_connect(place, caplog):
     assert "hunter2" not in caplog.text
 
 
+async def test_a_user_who_owns_nothing_can_work_with_the_documented_grants(
+    own_postgres, place, monkeypatch
+):
+    owners = own_postgres.new_database()
+    async with Runtime(owners):
+        sql(owners, "GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA public TO ann")
+        sql(owners, "GRANT USAGE ON ALL SEQUENCES IN SCHEMA public TO ann; ANALYZE")
+    monkeypatch.setenv("PGPASSWORD", SECRET)
+    url = owners.replace("postgres@", "ann@") + "?target_session_attrs=read-write"
+    async with Runtime(url) as runtime:
+        assert len(await runtime.run(batch([echo(1)] * 1000))) == 1000
+        assert runtime.healthy
+
+
 @pytest.mark.parametrize(
     ("url", "words"),
     [

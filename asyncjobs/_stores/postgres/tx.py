@@ -89,12 +89,13 @@ def _translate(sql: str) -> str:
     sql = sql.replace(
         "TRIPLES($1)", f"(SELECT {triple} FROM jsonb_array_elements($1::text::jsonb) t)"
     )
-    # A subquery with an OFFSET is planned by itself, so the join cannot be turned around.
+    # A subquery with an OFFSET is planned by itself, and so stays a look-up for each row.
     sql = re.sub(
         r"CROSS JOIN (\w+ (\w)) WHERE (\2\.\w+ = \w\.\w+( AND \2\.\w+ BETWEEN \S+ AND \S+)?)",
         r"CROSS JOIN LATERAL (SELECT * FROM \1 WHERE \3 OFFSET 0) \2 WHERE true",
         sql,
     )
+    sql = re.sub(r"EXISTS \((SELECT 1 [^()]*)\)", r"EXISTS (\1 OFFSET 0)", sql)
     sql = sql.replace("IN LOCK ORDER", "ORDER BY parent IS NOT NULL, id")
     return re.sub(r"\bIN (\$\d+)", r"= ANY(\1)", sql)
 

@@ -1,0 +1,68 @@
+import os
+import re
+
+import pytest
+
+from ..support.scripts import Script, finished
+from ..support.waiting import until
+from ..support.workers import ROOT
+
+EXAMPLE = ROOT / "examples/process_files.py"
+
+pytestmark = pytest.mark.parametrize("anyio_backend", ["asyncio"])
+
+
+@pytest.fixture
+def scratch(tmp_path):
+    (tmp_path / "scratch").mkdir()
+    return tmp_path / "scratch"
+
+
+def copies(scratch):
+    return list(scratch.iterdir())
+
+
+async def test_it_copes_with_whatever_a_folder_holds(tmp_path, scratch):
+    folder = tmp_path / "files"
+    (folder / "deeper").mkdir(parents=True)
+    (folder / "deeper/plain.txt").write_text("alpha beta\nalpha\n")
+    (folder / "empty").touch()
+    (folder / "binary").write_bytes(b"\x00\xff\xfe\x80" * 25)
+    (folder / os.fsdecode(b"caf\xe9 \x1b[2J\n")).write_bytes(b"gr\xfcn alpha\r\n")
+    (folder / "dangling\x1b[2J").symlink_to("nowhere")
+    (folder / "loop").symlink_to(folder)
+    (folder / "unreadable").symlink_to("/proc/self/mem")  # also for root
+    os.mkfifo(folder / "pipe")
+
+    script = await finished(EXAMPLE, folder, env={"TMPDIR": str(scratch)})
+    assert (script.status, script.err) == (0, "") and "\x1b" not in script.out
+    assert script.out.splitlines()[1:5] == [
+        "Files:      4 processed, 3 skipped",
+        "Lines:      3",
+        "Words:      4 of four letters or more",
+        "Commonest:  alpha, beta",
+    ]
+    assert "Bytes:      129, " in script.out
+    assert all(name in script.out for name in ("dangling", "pipe", "unreadable"))
+    assert not copies(scratch)
+
+
+async def test_an_empty_folder_is_fine_and_a_missing_one_is_named(tmp_path):
+    empty, missing = await finished(EXAMPLE, tmp_path), await finished(EXAMPLE, tmp_path / "typo")
+    assert empty.status == 0 and "0 processed" in empty.out
+    assert missing.status == 2 and "typo' is not a folder" in missing.err
+
+
+async def test_by_default_it_shows_progress_through_hundreds_of_files(scratch):
+    script = await finished(EXAMPLE, terminal=True, env={"TMPDIR": str(scratch)})
+    assert script.status == 0 and re.search(r" \d{3} processed, 0 skipped", script.out)
+    assert b"running" in script.drawn and b"100%" in script.drawn and not copies(scratch)
+
+
+async def test_ctrl_c_midway_leaves_no_temporary_file(scratch):
+    with Script(EXAMPLE, env={"TMPDIR": str(scratch)}) as script:
+        seen = set()
+        await until(lambda: seen.update(copies(scratch)) or len(seen) > 20)
+        script.press_ctrl_c()
+        assert (await script.end(), script.err) == (130, "Interrupted.\n")
+    assert "processed" not in script.out and not copies(scratch)
