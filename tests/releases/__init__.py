@@ -1,0 +1,1 @@
+"""Databases that released versions wrote. Every later version must open them, whole."""
