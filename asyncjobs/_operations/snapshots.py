@@ -83,11 +83,15 @@ async def members(ref: Ref, start: int, count: int, tx: Tx) -> list[tuple[Ref, S
 
 
 async def member_nodes(tree: Loader, node: Node, start: int, count: int) -> list[Node]:
-    """Members by their order. A job's only member is the plan that it last returned."""
-    if node.kind == "job":
-        start += node.state.size - node.state.continued
+    """Members by their order."""
+    start += _first_position(node)
     page = await tree.fetch_children([(node.id, start, start + count - 1)])
     return sorted(page, key=lambda member: member.position)
+
+
+def _first_position(node: Node) -> int:
+    """A job's only member is the plan that it last returned."""
+    return node.state.size - node.state.continued if node.kind == "job" else 0
 
 
 async def ended_members(
@@ -95,14 +99,18 @@ async def ended_members(
 ) -> tuple[list[tuple[int, Ref | None]], Status]:
     """Members in the order that they ended, each with its number in it, and the plan's status.
 
-    One that ended in an earlier run and has yet to run again is None.
+    One that has yet to run again after a restart, or that a rerun has replaced, is None.
     """
     tree = Loader(tx)
     node = await tree.get(ref)
     page = await tree.select(
         "parent = $1 AND ordinal > $2 ORDER BY ordinal LIMIT $3", node.id, after, count
     )
-    ended = [(each.ordinal or 0, None if is_unreached(each) else each.ref) for each in page]
+    first = _first_position(node)
+    ended = [
+        (each.ordinal or 0, None if each.position < first or is_unreached(each) else each.ref)
+        for each in page
+    ]
     return ended, standing(node, in_callback)
 
 

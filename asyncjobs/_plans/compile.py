@@ -140,7 +140,9 @@ def fingerprint(plan: Plan[Any]) -> str:
         lazy = isinstance(plan, Batch) and plan.is_lazy
         contents = None if lazy else [fingerprint(member) for member in plan.members]
     callbacks = [fingerprint(callback) for _, callback in plan._callbacks]
-    return digest([plan.kind, plan.name, contents, _spec(plan, TOP), callbacks])
+    # Without the defaults, so that a release that adds an option leaves stored keys valid.
+    options = msgspec.to_builtins(_spec(plan, TOP))
+    return digest([plan.kind, plan.name, contents, options, callbacks])
 
 
 def twin_key(plan: Plan[Any]) -> str | None:

@@ -53,9 +53,12 @@ class Connection(sqlite3.Connection):
 
 
 def connect(location: str, timeout: float) -> aiosqlite.Connection:
-    return aiosqlite.connect(
+    connection = aiosqlite.connect(
         location, factory=Connection, isolation_level=None, timeout=timeout, cached_statements=256
     )
+    # Otherwise a program whose loop stops with the runtime still open would hang at its exit.
+    connection._thread.daemon = True
+    return connection
 
 
 def call(thread: aiosqlite.Connection, function: Callable[[Connection], T]) -> Awaitable[T]:
