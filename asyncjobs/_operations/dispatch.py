@@ -9,9 +9,10 @@ from .._base.errors import KeyConflict
 from .._base.time import SECOND
 from .._rules.lifecycle import reach
 from .._rules.node import HIDDEN, STAGED, Node, Ref, public_id
-from .._rules.spec import Blueprint
+from .._rules.spec import PLAIN, Blueprint
 from .._stores.base import Tx
 from .loading import Loader
+from .nodes import Copy
 from .workspace import Workspace
 
 _STAGING_LEASE = 86_400 * SECOND  # what a killed dispatcher left is deleted after this
@@ -38,13 +39,24 @@ async def dispatch(items: Sequence[Dispatch], tx: Tx) -> list[tuple[Ref, bool]]:
         by_twin = await _roots_by(tx, "twin", [item.twin for item in named if item.twin])
     keys = await space.keys_for([item.plan for item in items])
     outcomes, tags = [], []
+    # The rules need see only the first of the plain jobs that differ in nothing but arguments.
+    copies: dict[int, list[Copy]] = {}
+    alike: dict[tuple[str, str, int], list[Copy]] = {}
     for item in items:
-        if item.key is not None and item.key in by_key:
+        plan = item.plan
+        is_plain = plan.spec is PLAIN and item.key is None and not (item.tick or item.trace)
+        if is_plain and (rows := alike.get((plan.name, plan.queue, plan.priority))) is not None:
+            id, token = next(keys)
+            rows.append((id, token, plan.args))
+            outcomes.append((_new_ref((id, token, id)), True))
+        elif item.key is not None and item.key in by_key:
             outcomes.append((_same_plan(by_key[item.key], item.fingerprint), False))
         elif item.twin in by_twin and item.key is None:
             outcomes.append((by_twin[item.twin].ref, False))
         else:
-            root = space.graft(item.plan, keys, None, 0)
+            root = space.graft(plan, keys, None, 0)
+            if is_plain:
+                alike[plan.name, plan.queue, plan.priority] = copies[root.id] = []
             if item.key is not None:
                 root.key, root.state.fingerprint, by_key[item.key] = (
                     item.key,
@@ -59,7 +71,9 @@ async def dispatch(items: Sequence[Dispatch], tx: Tx) -> list[tuple[Ref, bool]]:
                 tags += [(tag, root.id) for tag in root.spec.tags]
             reach(space, root, None)
             outcomes.append((_new_ref((root.id, root.token, root.id)), True))
+    space.copies = {id: rows for id, rows in copies.items() if rows}
     await space.apply()
+    tx.news.ready += sum(map(len, space.copies.values()))
     if tags:
         names, nodes = zip(*tags, strict=True)
         await tx.insert("asyncjobs_tags", {"tag": names, "node": nodes})

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import compress
-from operator import ne
+from operator import attrgetter, ne
 from typing import Any
 
 import msgspec
@@ -11,10 +11,11 @@ from msgspec.structs import astuple
 
 from .._rules.node import Node, State
 from .._rules.spec import PLAIN, Spec
-from .._stores.base import Tx
+from .._stores.base import Columns, Tx
 
 _FIELDS = Node.__struct_fields__
-_STATE, _ID, _RESULT, _CHECKPOINT = map(_FIELDS.index, ("state", "id", "result", "checkpoint"))
+_STATE = _FIELDS.index("state")
+_changeable = attrgetter(*_FIELDS[: _STATE + 1])
 _LOADED = _FIELDS[: _FIELDS.index("spec") + 1]
 _INSERTED = (*_LOADED, "args")
 
@@ -24,6 +25,9 @@ _encoder = msgspec.json.Encoder()
 decode_state = msgspec.json.Decoder(State).decode
 
 _MOST_LINES = 32
+
+Copy = tuple[int, int, str | None]
+"""An id, a token and arguments."""
 
 
 def small(column: str) -> str:
@@ -80,7 +84,8 @@ def _heads_sql(lines: int, columns: str, lock: str) -> str:
     return each[0] if lines == 1 else " UNION ALL ".join(f"SELECT * FROM ({q}) h" for q in each)
 
 
-async def insert_nodes(tx: Tx, nodes: Sequence[Node]) -> None:
+async def insert_nodes(tx: Tx, nodes: Sequence[Node], copies: Mapping[int, list[Copy]]) -> None:
+    """`copies` has, by the id of one of the nodes, further rows that are otherwise like it."""
     values = zip(*map(astuple, nodes), strict=True)
     columns: dict[str, Sequence[Any]] = {
         name: column
@@ -89,7 +94,19 @@ async def insert_nodes(tx: Tx, nodes: Sequence[Node]) -> None:
     }
     columns["state"] = _encode_each(columns["state"])
     columns["spec"] = ["{}" if spec is PLAIN else _encode_spec(spec) for spec in columns["spec"]]
+    if copies:
+        columns = _with_copies(columns, copies)
     await tx.insert("asyncjobs_nodes", columns)
+
+
+def _with_copies(columns: Columns, copies: Mapping[int, list[Copy]]) -> dict[str, Sequence[Any]]:
+    grown = {name: list(column) for name, column in columns.items()}
+    for index, id in enumerate(columns["id"]):
+        if rows := copies.get(id):
+            own = dict(zip(("id", "token", "args"), zip(*rows, strict=True), strict=True))
+            for name, column in grown.items():
+                column += own.get(name) or [column[index]] * len(rows)
+    return {**grown}
 
 
 async def update_nodes(tx: Tx, nodes: Iterable[Node]) -> None:
@@ -98,18 +115,27 @@ async def update_nodes(tx: Tx, nodes: Iterable[Node]) -> None:
     for node in nodes:
         kind = node.stage, node.result is not None, node.checkpoint is not None
         kinds.setdefault(kind, []).append(node)
-    for (_, has_result, has_checkpoint), group in kinds.items():
-        new = list(zip(*map(astuple, group), strict=True))
-        new[_STATE] = _encode_each(new[_STATE])
-        old = zip(*[node.row for node in group], strict=True)
-        changed = map(ne, new[: _STATE + 1], old)
-        columns = dict(compress(zip(_FIELDS, new, strict=True), changed))
-        if has_result:
-            columns["result"] = new[_RESULT]
-        if has_checkpoint:
-            columns["checkpoint"] = new[_CHECKPOINT]
-        if columns:
-            await tx.update("asyncjobs_nodes", new[_ID], columns)
+    for group in kinds.values():
+        if columns := changed_columns(group):
+            await tx.update("asyncjobs_nodes", [node.id for node in group], columns)
+
+
+def changed_columns(nodes: Sequence[Node]) -> dict[str, Sequence[Any]]:
+    """Either all the nodes have a new result or none has, and likewise a checkpoint."""
+    new = list(zip(*map(_changeable, nodes), strict=True))
+    new[_STATE] = _encode_each(new[_STATE])
+    changed = map(ne, new, zip(*[node.row for node in nodes], strict=True))
+    columns: dict[str, Sequence[Any]] = dict(compress(zip(_FIELDS, new, strict=False), changed))
+    if nodes[0].result is not None:
+        columns["result"] = [node.result for node in nodes]
+    if nodes[0].checkpoint is not None:
+        columns["checkpoint"] = [node.checkpoint for node in nodes]
+    return columns
+
+
+def stored_columns(node: Node, names: Iterable[str]) -> dict[str, Any]:
+    """What the node's row held when it was loaded."""
+    return {name: node.row[_FIELDS.index(name)] for name in names}
 
 
 def _encode_each(states: Sequence[State]) -> tuple[str, ...]:

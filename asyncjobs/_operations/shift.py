@@ -8,6 +8,7 @@ from .._base.time import SECOND
 from .._rules.attempts import Report, apply_report
 from .._rules.node import CLAIMED
 from .._stores.base import Tx
+from .alike import complete_alike
 from .claim import Claims, Taker, Verdict, claim, claim_successors, look_above, review
 from .erase import drop_orphans
 from .gates import admit_waiting
@@ -36,13 +37,13 @@ class Shift(msgspec.Struct):
 
 async def work_shift(order: Order, tx: Tx) -> Shift:
     claims, found = None, None
-    if order.reports:
-        space, counted = await _apply_reports(order.reports, tx)
+    if reports := await complete_alike(order.reports, tx):
+        space, counted = await _apply_reports(reports, tx)
         if not (order.review_all or tx.news.marked or space.marked) and space.has_members:
             found = await survey(tx)
             if not _is_due(next_wake(found), tx):
                 claims = claim_successors(space, order.taker, found)
-        await _save_reports(space, order.reports, counted)
+        await _save_reports(space, reports, counted)
         if claims is not None:
             await look_above(space, claims)
     if found is None or tx.news.timers or tx.news.ready:

@@ -1,7 +1,7 @@
 """One round of change: lock and load, apply the rules, and save in bulk."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 import msgspec
 
@@ -14,7 +14,7 @@ from .._rules.node import ENDED, STAGED, Node, Ref
 from .._rules.spec import Blueprint
 from .._rules.tree import CHUNK
 from .loading import Loader
-from .nodes import COLUMNS, heads, insert_nodes, read_large, update_nodes
+from .nodes import COLUMNS, Copy, heads, insert_nodes, read_large, update_nodes
 from .places import save_places
 
 _KEPT_ATTEMPTS = 100
@@ -28,6 +28,8 @@ class Workspace(Loader):
 
     _lock = " FOR UPDATE OF n"
     _unparked: frozenset[int] = frozenset()
+    copies: Mapping[int, list[Copy]] = {}
+    """By the id of a new job, others to be stored just like it."""
 
     async def lock(self, ids: Iterable[int]) -> None:
         """Lock and load roots, and with them any nodes below those roots."""
@@ -105,7 +107,7 @@ class Workspace(Loader):
         if self.created:
             for node in self.created:
                 self.changed.pop(node.id, None)
-            await insert_nodes(tx, self.created)
+            await insert_nodes(tx, self.created, self.copies)
         if self.changed:
             await update_nodes(tx, self.changed.values())
         if self.records:

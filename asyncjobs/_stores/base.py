@@ -78,6 +78,12 @@ class Tx(ABC):
     async def update(self, table: str, ids: Sequence[int], columns: Columns) -> None: ...
 
     @abstractmethod
+    async def update_matching(
+        self, table: str, ids: Sequence[int], columns: Columns, expected: Mapping[str, Any]
+    ) -> int:
+        """Update only the rows that hold the expected values, and say how many did."""
+
+    @abstractmethod
     async def new_ids(self, count: int) -> Sequence[int]:
         """Rising ids that no node has had."""
 

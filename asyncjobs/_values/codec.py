@@ -12,7 +12,7 @@ import msgspec
 from .._base.snapshot import Failure
 from . import annotations
 from .formats import Format, encode, encode_escaping, format_for, reason_for
-from .limits import Unfit, check_shape, check_size
+from .limits import MAX_BYTES, Unfit, check_shape, check_size
 from .records import same
 
 __all__ = ["OPEN", "Codec", "Unfit", "to_json"]
@@ -174,7 +174,8 @@ def to_json(checked: Any) -> str:
         raise Unfit(reason_for(error, str)) from None
     except ValueError:
         raise Unfit("it is a number of too many digits; pass it as text") from None
-    check_size(len(data))
+    if len(data) > MAX_BYTES:
+        check_size(len(data))
     return data.decode()
 
 

@@ -51,11 +51,17 @@ class Signature:
         self._required = self._all - self.defaults.keys()
         # Most functions can be called by name alone, which spares the slow inspect.bind.
         self._by_name = not self._rest and all(p.kind != Parameter.POSITIONAL_ONLY for p in named)
+        self._counts_by_position = {
+            count
+            for count in range(len(self._positional) + 1)
+            if self._required.issubset(self._positional[:count])
+        }
 
     def bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
         named = dict(zip(self._positional, args))  # noqa: B905 - a surplus shows in the count
-        if kwargs:
-            named.update(kwargs)
+        if not kwargs and len(args) in self._counts_by_position:
+            return named
+        named.update(kwargs)
         if (
             self._by_name
             and len(named) == len(args) + len(kwargs)
@@ -84,10 +90,12 @@ class Signature:
         name = ""
         try:
             for name, value in named.items():
-                if value is PREVIOUS:
+                if name in codecs and type(value) in codecs[name].safe_types:
+                    checked[name] = value
+                elif value is PREVIOUS:
                     previous += (name,)
                 else:
-                    checked[name] = (codecs.get(name) or self.codec(name)).checked(value)
+                    checked[name] = self.codec(name).checked(value)
             name = ""
             return to_json(checked), previous
         except Unfit as error:

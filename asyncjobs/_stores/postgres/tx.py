@@ -1,7 +1,7 @@
 """Operations' SQL on PostgreSQL. Many rows go in as one array for each column."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -59,6 +59,12 @@ class PostgresTx(Tx):
     async def update(self, table: str, ids: Sequence[int], columns: Columns) -> None:
         await self._bulk(_update_sql, table, {"id": ids, **columns})
 
+    async def update_matching(
+        self, table: str, ids: Sequence[int], columns: Columns, expected: Mapping[str, Any]
+    ) -> int:
+        status = await self._bulk(_update_sql, table, {"id": ids, **columns}, expected)
+        return int(status.removeprefix("UPDATE "))
+
     async def new_ids(self, count: int) -> Sequence[int]:
         ids: list[int] = await self.value(
             "SELECT array_agg(nextval('asyncjobs_ids')) FROM generate_series(1, $1)", count
@@ -73,14 +79,22 @@ class PostgresTx(Tx):
     async def try_gates(self) -> bool:
         return bool(await self.value(f"SELECT pg_try_advisory_xact_lock({_GATE_LOCK})"))
 
-    async def _bulk(self, make_sql: Callable[..., str], table: str, columns: Columns) -> None:
+    async def _bulk(
+        self,
+        make_sql: Callable[..., str],
+        table: str,
+        columns: Columns,
+        expected: Mapping[str, Any] = {},
+    ) -> str:
         constant, varying = split_constants(columns)
         if not varying:  # one array must say how many rows there are
             first = next(iter(columns))
             varying[first] = columns[first]
             del constant[first]
-        sql = make_sql(table, tuple(constant), tuple(varying))
-        await self.execute(sql, *constant.values(), *varying.values())
+        sql = make_sql(table, tuple(constant), tuple(varying), *expected)
+        self.has_written = True
+        params = *constant.values(), *varying.values(), *expected.values()
+        return await self._connection.execute(sql, *params)
 
 
 @lru_cache(maxsize=1024)
@@ -118,8 +132,12 @@ def _insert_sql(table: str, constant: tuple[str, ...], varying: tuple[str, ...])
 
 
 @lru_cache(maxsize=1024)
-def _update_sql(table: str, constant: tuple[str, ...], varying: tuple[str, ...]) -> str:
+def _update_sql(
+    table: str, constant: tuple[str, ...], varying: tuple[str, ...], *expected: str
+) -> str:
     values, source = _sources(constant, varying)
     id = values.pop("id")
     changes = ", ".join(f"{name} = {value}" for name, value in values.items())
-    return f"UPDATE {table} SET {changes} {source} WHERE {table}.id = {id}"
+    numbered = enumerate(expected, len(constant) + len(varying) + 1)
+    tests = "".join(f" AND {table}.{name} = ${index}" for index, name in numbered)
+    return f"UPDATE {table} SET {changes} {source} WHERE {table}.id = {id}{tests}"

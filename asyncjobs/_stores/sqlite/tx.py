@@ -5,7 +5,7 @@ event loop takes milliseconds. So many rows go in, and come out, as one JSON tex
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, Protocol
 
@@ -15,7 +15,7 @@ from ..._base.time import wall_clock
 from ..base import Columns, Tx, split_constants
 
 _encode = msgspec.json.Encoder().encode
-_decode = msgspec.json.Decoder().decode
+_decode = msgspec.json.Decoder(list[tuple[Any, ...]]).decode  # the collector lets tuples be
 
 # JSON pays off from a few rows on, and while SQLite need not parse long values for each column.
 _FEW_ROWS = 3
@@ -47,8 +47,7 @@ class SqliteTx(Tx):
             query = _aggregated[sql] = (
                 f"WITH q({names}) AS ({plain}) SELECT json_group_array(json_array({names})) FROM q"
             )
-        rows: list[list[Any]] = _decode(await self._driver.first(query, bound))
-        return rows
+        return _decode(await self._driver.first(query, bound))
 
     async def value(self, sql: str, *params: Any) -> Any:
         return await self._driver.first(_translate(sql), _bind(params))
@@ -61,6 +60,13 @@ class SqliteTx(Tx):
 
     async def update(self, table: str, ids: Sequence[int], columns: Columns) -> None:
         await self._bulk(_update_sql, table, {"id": ids, **columns})
+
+    async def update_matching(
+        self, table: str, ids: Sequence[int], columns: Columns, expected: Mapping[str, Any]
+    ) -> int:
+        before: int = await self.value("SELECT total_changes()")
+        await self._bulk(_update_sql, table, {"id": ids, **columns}, expected)
+        return int(await self.value("SELECT total_changes()")) - before
 
     async def new_ids(self, count: int) -> Sequence[int]:
         if self._next_id is None:
@@ -76,18 +82,25 @@ class SqliteTx(Tx):
             "UPDATE asyncjobs_meta SET value = $1 WHERE name = 'retired_id' AND value < $1", highest
         )
 
-    async def _bulk(self, make_sql: Callable[..., str], table: str, columns: Columns) -> None:
+    async def _bulk(
+        self,
+        make_sql: Callable[..., str],
+        table: str,
+        columns: Columns,
+        expected: Mapping[str, Any] = {},
+    ) -> None:
         count = len(next(iter(columns.values())))
         if count > _FEW_ROWS:
             constant, varying = split_constants(columns)
             rows = list(zip(*varying.values(), strict=True))
             if rows and len(data := _encode(rows)) < _LONG_ROW * count:
-                sql = make_sql(table, tuple(constant), tuple(varying))
-                await self._driver.first(sql, [*constant.values(), data.decode()])
+                sql = make_sql(table, tuple(constant), tuple(varying), *expected)
+                params = [*constant.values(), data.decode(), *expected.values()]
+                await self._driver.first(sql, params)
                 return
-        sql = make_sql(table, tuple(columns), ())
+        sql = make_sql(table, tuple(columns), (), *expected)
         for row in zip(*columns.values(), strict=True):
-            await self._driver.first(sql, row)
+            await self._driver.first(sql, (*row, *expected.values()))
 
 
 def _bind(params: Sequence[Any]) -> list[Any]:
@@ -117,10 +130,14 @@ def _insert_sql(table: str, constant: tuple[str, ...], varying: tuple[str, ...])
 
 
 @lru_cache(maxsize=1024)
-def _update_sql(table: str, constant: tuple[str, ...], varying: tuple[str, ...]) -> str:
+def _update_sql(
+    table: str, constant: tuple[str, ...], varying: tuple[str, ...], *expected: str
+) -> str:
     values, source = _sources(constant, varying)
     id = values.pop("id")
     changes = ", ".join(f"{name} = {value}" for name, value in values.items())
+    numbered = enumerate(expected, len(constant) + bool(varying) + 1)
+    tests = "".join(f" AND {table}.{name} = ?{index}" for index, name in numbered)
     if varying == ("id",):  # spares the temporary table that UPDATE FROM fills
-        return f"UPDATE {table} SET {changes} WHERE id IN (SELECT {id}{source})"
-    return f"UPDATE {table} SET {changes}{source} WHERE {table}.id = {id}"
+        return f"UPDATE {table} SET {changes} WHERE id IN (SELECT {id}{source}){tests}"
+    return f"UPDATE {table} SET {changes}{source} WHERE {table}.id = {id}{tests}"
