@@ -7,20 +7,20 @@ from collections.abc import Sequence
 
 from .._rules.attempts import Report, apply_report
 from .._rules.node import CLAIMED, ENDED
-from .._rules.spec import PLAIN
 from .._stores.base import Tx
 from .nodes import changed_columns, stored_columns
 from .workspace import Workspace
 
-WORTH_A_MODEL = 16
+_WORTH_A_MODEL = 16
 
 # All that the rules go by when such a job completes.
-_DECISIVE = ("stage", "claim", "state", "spec")
+_DECISIVE = ("stage", "claim", "state")
 
 
 def is_plain_completion(report: Report) -> bool:
     return (
-        report.job == report.root
+        report.is_plain
+        and report.job == report.root
         and report.what == "completed"
         and report.exit_status is None
         and report.progress is None
@@ -31,7 +31,7 @@ def is_plain_completion(report: Report) -> bool:
 async def complete_alike(reports: Sequence[Report], tx: Tx) -> Sequence[Report]:
     """Record as many outcomes as one model serves for. Returns those that may be left."""
     plain = [report for report in reports if is_plain_completion(report)]
-    if len(plain) < WORTH_A_MODEL:
+    if len(plain) < _WORTH_A_MODEL:
         return reports
     # Jobs that had been claimed before may have a past, so the model is one of the others.
     first_claim = min([report.claim for report in plain])
@@ -43,7 +43,7 @@ async def complete_alike(reports: Sequence[Report], tx: Tx) -> Sequence[Report]:
     ids, space = sorted(results), Workspace(tx)
     await space.lock(ids[:1])
     model = space.nodes.get(ids[0])
-    if not model or model.stage != CLAIMED or model.claim != first_claim or model.spec is not PLAIN:
+    if not model or model.stage != CLAIMED or model.claim != first_claim:
         return reports
     apply_report(space, model, results[model.id], iter(()))
     await space.run()

@@ -7,6 +7,7 @@ from .._base.text import printable
 from .._rules.node import ENDED, ERASING, HIDDEN, STAGED, Ref
 from .._stores.base import Tx
 from . import places
+from .nodes import UNCLAIMED_ROOT
 from .workspace import Workspace
 
 _ROWS = 2000
@@ -37,7 +38,7 @@ async def prunable(status: str, keep: int, after: int, tx: Tx) -> tuple[list[int
     cutoff = tx.now - keep
     rows = await tx.rows(
         "SELECT id, created_at, finished_at FROM asyncjobs_nodes"
-        " WHERE parent IS NULL AND status = $1 AND id > $2 ORDER BY status, id LIMIT $3",
+        f" WHERE {UNCLAIMED_ROOT} AND status = $1 AND id > $2 ORDER BY status, id LIMIT $3",
         status,
         after,
         _ROWS // 4,

@@ -21,6 +21,10 @@ _INSERTED = (*_LOADED, "args")
 
 COLUMNS = ", ".join(f"n.{name}" for name in _LOADED)
 
+# Each has an index. Leaving running jobs out of the first saves a tenth of a job's cost.
+UNCLAIMED_ROOT = "parent IS NULL AND worker IS NULL"
+CLAIMED_ROOT = "root IS NULL AND worker IS NOT NULL"
+
 _encoder = msgspec.json.Encoder()
 decode_state = msgspec.json.Decoder(State).decode
 

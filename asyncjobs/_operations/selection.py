@@ -15,6 +15,7 @@ from .._rules.restart import restart as restart_node
 from .._stores.base import Store, Tx
 from .erase import erase
 from .loading import Loader
+from .nodes import UNCLAIMED_ROOT
 from .snapshots import is_failed_job, snapshots
 from .workers import roll_call
 from .workspace import Workspace
@@ -97,7 +98,7 @@ async def failed_job_names(tx: Tx) -> set[str]:
 
 
 async def pending_job_names(tx: Tx) -> set[str]:
-    roots = " OR ".join(f"(parent IS NULL AND status = '{status}')" for status in UNDER_WAY)
+    roots = " OR ".join(f"({UNCLAIMED_ROOT} AND status = '{status}')" for status in UNDER_WAY)
     sql = f"{_unfinished_below(roots)} SELECT DISTINCT name FROM below WHERE {_is_job(DORMANT)}"
     return {name for (name,) in await tx.rows(sql)}
 
@@ -161,7 +162,7 @@ def _matching(wanted: Selection, status: str, now: int) -> tuple[str, list[Any]]
         params.append(value)
         return f"${len(params)}"
 
-    tests = ["parent IS NULL", f"status = '{status}'", f"id <= {bound(wanted.last_id)}"]
+    tests = [UNCLAIMED_ROOT, f"status = '{status}'", f"id <= {bound(wanted.last_id)}"]
     if wanted.name is not None:
         tests.append(f"name = {bound(wanted.name)}")
     if wanted.queue is not None:

@@ -13,7 +13,7 @@ from .._rules.runs import is_unreached
 from .._rules.views import snapshot_of, status_of
 from .._stores.base import Tx
 from .loading import Loader
-from .nodes import read_large, small
+from .nodes import CLAIMED_ROOT, UNCLAIMED_ROOT, read_large, small
 
 _STORED_STATUSES = [*(status.value for status in Status if status != "abandoned"), BLEMISHED]
 
@@ -162,10 +162,15 @@ async def find(wanted: Filter, before: int, count: int, tx: Tx) -> list[tuple[in
             tests += f" AND n.{column} {'IN' if isinstance(value, list) else '='} ${len(params)}"
     if wanted.tag is None:
         # One query for each status, as each is in order in the index.
+        literals = [f"'{status}'" for status in sorted(set(statuses))]
         sql = " UNION ALL ".join(
-            f"SELECT * FROM (SELECT id FROM asyncjobs_nodes n WHERE parent IS NULL"
-            f" AND status = '{status}' AND id < $1{tests} ORDER BY id DESC LIMIT $2) s"
-            for status in sorted(set(statuses))
+            f"SELECT * FROM (SELECT id FROM asyncjobs_nodes n WHERE {UNCLAIMED_ROOT}"
+            f" AND status = {status} AND id < $1{tests} ORDER BY id DESC LIMIT $2) s"
+            for status in literals
+        )
+        sql += (  # `+ 0` keeps the planner off the primary key
+            f" UNION ALL SELECT id FROM asyncjobs_nodes n WHERE {CLAIMED_ROOT}"
+            f" AND status IN ({', '.join(literals)}) AND id + 0 < $1{tests}"
         )
     else:
         params += [wanted.tag, statuses]

@@ -21,6 +21,7 @@ from .._rules.node import public_id
 from .._stores.base import Store, Tx
 from .claim import Abilities
 from .loading import Loader
+from .nodes import UNCLAIMED_ROOT
 from .survey import lines_between, survey
 from .workers import MINUTE, Profile
 
@@ -62,7 +63,7 @@ async def stats(store: Store, tx: Tx) -> Stats:
         schedules=await _schedules(tx, {name for p in profiles.values() for name in p.schedules}),
         activity=await _activity(tx),
         failed=await tx.value(
-            "SELECT count(*) FROM asyncjobs_nodes WHERE parent IS NULL AND status = 'failed'"
+            f"SELECT count(*) FROM asyncjobs_nodes WHERE {UNCLAIMED_ROOT} AND status = 'failed'"
         ),
     )
 

@@ -25,6 +25,8 @@ class Report(msgspec.Struct, gc=False):
     claim: int
     what: What
     """How the attempt ended, or `running` for news from one that goes on."""
+    is_plain: bool = False
+    """The job has no options and no callbacks, so nothing but its own row changes as it ends."""
     result: str | None = None
     continuation: Blueprint | None = None
     exit_status: str | None = None

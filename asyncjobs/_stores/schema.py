@@ -45,7 +45,8 @@ CREATE INDEX asyncjobs_ended ON asyncjobs_nodes (parent, ordinal) WHERE ordinal 
 CREATE INDEX asyncjobs_lines ON asyncjobs_nodes (line, priority DESC, id) WHERE line IS NOT NULL;
 CREATE INDEX asyncjobs_timers ON asyncjobs_nodes (due) WHERE due IS NOT NULL;
 CREATE INDEX asyncjobs_claims ON asyncjobs_nodes (root, worker) WHERE worker IS NOT NULL;
-CREATE INDEX asyncjobs_roots ON asyncjobs_nodes (status, id, name, queue) WHERE parent IS NULL;
+CREATE INDEX asyncjobs_roots ON asyncjobs_nodes (status, id, name, queue)
+    WHERE parent IS NULL AND worker IS NULL;
 CREATE INDEX asyncjobs_failed ON asyncjobs_nodes (root, id, name)
     WHERE status = 'failed' AND kind = 'job';
 CREATE UNIQUE INDEX asyncjobs_keys ON asyncjobs_nodes (key) WHERE key IS NOT NULL;

@@ -18,7 +18,7 @@ from .._plans.job import known_jobs
 from .._plans.plan import Plan
 from .._rules.attempts import Report, What
 from .._rules.node import Node
-from .._rules.spec import Blueprint
+from .._rules.spec import PLAIN, Blueprint
 from .._values.codec import Unfit, to_json
 from . import events
 from .arguments import fetch_arguments
@@ -118,7 +118,7 @@ class Attempt:
 
     def report(self, what: What) -> Report:
         node = self.node
-        report = Report(node.id, node.root or node.id, node.claim, what)
+        report = Report(node.id, node.root or node.id, node.claim, what, node.spec is PLAIN)
         if (context := self._context) is not None:
             report.exit_status = context.exit_status
             if context.fraction or context.message is not None or what == "running":

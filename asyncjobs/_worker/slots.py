@@ -14,11 +14,11 @@ from .._operations.claim import PROCESSES, SUSPECTS, Demand
 if TYPE_CHECKING:
     from .attempt import Attempt
 
-MOST_CLAIMS = 500
+MOST_CLAIMS = 1000
 """In one transaction. It bounds how long the worker holds the write lock, and the event loop."""
 
 _QUICK = 0.001
-_AHEAD_SECONDS = 0.02
+_AHEAD_SECONDS = 0.04
 _STREAK = 8
 
 

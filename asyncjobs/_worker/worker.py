@@ -82,7 +82,7 @@ class Worker:
         if not (anyway or self.reports or self._wants_shift or self._wants_review):
             return None
         self.slots.adapt()
-        reports, self.reports = self.reports[: 4 * MOST_CLAIMS], self.reports[4 * MOST_CLAIMS :]
+        reports, self.reports = self.reports[: 2 * MOST_CLAIMS], self.reports[2 * MOST_CLAIMS :]
         demand = self.demand() if may_claim else _NOTHING
         order = Order(Taker(self.id, self.abilities, demand), reports, self._wants_review)
         self._wants_shift = self._wants_review = False

@@ -8,11 +8,13 @@ from .tx import SCHEMA_LOCK
 
 _TYPES = {"int": "bigint", "text": 'text COLLATE "C"', "serial": "bigserial PRIMARY KEY"}
 
+# A job's row is written three times in quick succession, and its key's index has room for that.
 _EXTRAS = {
     1: """
     CREATE SEQUENCE asyncjobs_ids;
     CREATE TABLE asyncjobs_receipts (
         id bigint PRIMARY KEY, made_at timestamptz DEFAULT now(), is_void boolean DEFAULT false);
+    ALTER INDEX asyncjobs_nodes_pkey SET (fillfactor = 40);
     ALTER TABLE asyncjobs_nodes SET (
         autovacuum_vacuum_scale_factor = 0.01, autovacuum_vacuum_cost_delay = 0)
     """
