@@ -1,7 +1,6 @@
 """Storing new plans, whole or in staged chunks."""
 
 from collections.abc import Sequence
-from functools import partial
 
 import msgspec
 
@@ -16,8 +15,6 @@ from .nodes import Copy
 from .workspace import Workspace
 
 _STAGING_LEASE = 86_400 * SECOND  # what a killed dispatcher left is deleted after this
-
-_new_ref = partial(tuple.__new__, Ref)  # a third of the cost of calling the class
 
 
 class Dispatch(msgspec.Struct, gc=False):
@@ -48,7 +45,7 @@ async def dispatch(items: Sequence[Dispatch], tx: Tx) -> list[tuple[Ref, bool]]:
         if is_plain and (rows := alike.get((plan.name, plan.queue, plan.priority))) is not None:
             id, token = next(keys)
             rows.append((id, token, plan.args))
-            outcomes.append((_new_ref((id, token, id)), True))
+            outcomes.append((Ref(id, token, id), True))
         elif item.key is not None and item.key in by_key:
             outcomes.append((_same_plan(by_key[item.key], item.fingerprint), False))
         elif item.twin in by_twin and item.key is None:
@@ -70,7 +67,7 @@ async def dispatch(items: Sequence[Dispatch], tx: Tx) -> list[tuple[Ref, bool]]:
             if root.spec.tags:
                 tags += [(tag, root.id) for tag in root.spec.tags]
             reach(space, root, None)
-            outcomes.append((_new_ref((root.id, root.token, root.id)), True))
+            outcomes.append((root.ref, True))
     space.copies = {id: rows for id, rows in copies.items() if rows}
     await space.apply()
     tx.news.ready += sum(map(len, space.copies.values()))

@@ -107,7 +107,7 @@ async def endings(
     completed, ended = [], []
     for waiter in waiters:
         ref, wants_result = waiter
-        status = statuses.get(ref[:2])
+        status = statuses.get((ref.id, ref.token))
         if status is not None and ref.id != ref.root:
             status = status_of(members[ref.id]) if ref.id in members else None
         if status is None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import Any, Final, Literal, NamedTuple
+from typing import Any, Final, Literal
 
 import msgspec
 
@@ -209,7 +209,7 @@ class Node(msgspec.Struct, gc=False, eq=False):
         return nodes
 
 
-class Ref(NamedTuple):
+class Ref(msgspec.Struct, frozen=True, gc=False):
     """What a handle knows of its node."""
 
     id: int
