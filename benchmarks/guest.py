@@ -17,7 +17,11 @@ from .interfaces import command_time
 
 async def loop_delays(db):
     """How late a timer of 1 ms fires, while the runtime dispatches and runs at full speed."""
-    delays = []
+    delays, collections = [], []
+
+    def time_collection(phase, info):
+        now = 1000 * time.perf_counter()
+        collections.append(now if phase == "start" else now - collections.pop())
 
     async def tick():
         while True:
@@ -25,6 +29,7 @@ async def loop_delays(db):
 
     async with Runtime(db) as runtime:
         gc.collect()
+        gc.callbacks.append(time_collection)
         ticking = asyncio.create_task(tick())
         await runtime.run(
             batch(chain(jobs.plus_one(n), jobs.plus_one(PREVIOUS)) for n in range(20_000))
@@ -37,6 +42,7 @@ async def loop_delays(db):
         ("The loop's delay under full load, median ms", statistics.median(delays)),
         ("The same, 99th percentile, ms", statistics.quantiles(delays, n=100)[-1]),
         ("The same, the longest, ms", max(delays)),
+        ("The longest pause of Python's garbage collector meanwhile, ms", max(collections)),
     ]
 
 

@@ -50,12 +50,9 @@ async def with_a_running_batch(client, db, size):
                 times = [await seconds(load(path)) for _ in range(5)]
                 rows.append((f"Page: {label}, ms", 1000 * statistics.median(times)))
 
-        def command(*words):
-            return command_time("-m", "asyncjobs", *words, "--db", db)
-
-        start_up = command("resume", "nothing")
         for words in (["status"], ["list"], ["failed"], ["show", handle.id]):
-            rows.append((f"`asyncjobs {words[0]}` beyond start-up, ms", command(*words) - start_up))
+            took = command_time("-m", "asyncjobs", *words, "--db", db)
+            rows.append((f"`asyncjobs {words[0]}`, start-up included, ms", took))
         await handle.delete(force=True)
     async with asyncio.timeout(600):  # the delete goes on in the background
         while client._session._owes_sweep or client._session.writer.has_unwritten:

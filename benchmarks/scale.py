@@ -70,11 +70,13 @@ async def backlogs(db):
         async def rate(label):
             rates = []
             for _ in range(3):
-                await dispatch_all(client, map(jobs.nothing, range(30_000)))
+                await dispatch_all(client, map(jobs.nothing, range(100_000)))
                 async with Runtime(db, queues=["default"]) as worker:
-                    rates.append(30_000 / await seconds(worker.drain()))
+                    rates.append(100_000 / await seconds(worker.drain()))
             rows.append((f"Queued jobs, {label}, jobs/s", statistics.median(rates)))
 
+        start_up = interfaces.command_time("-m", "asyncjobs", "list", "--db", db)
+        rows.append(("Start-up: `asyncjobs list` on an empty store, ms", start_up))
         await rate("in an empty store")
         async with Runtime(db) as worker:
             await dispatch_all(worker, map(jobs.nothing, range(MILLION)))

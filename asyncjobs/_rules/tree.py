@@ -11,7 +11,7 @@ from .._base.snapshot import Failure
 from .node import DORMANT, FlowState, Node, State
 from .spec import Blueprint, Gate
 
-CHUNK = 500
+CHUNK = 250
 """How many members one transaction loads for release or cancel. A timer goes on with the rest."""
 
 # Chains may overdraw by this many chunks, so that those of a chunk can all take their first step.

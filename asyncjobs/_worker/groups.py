@@ -8,6 +8,7 @@ those of `finally_` callbacks, whose scopes are shielded.
 from __future__ import annotations
 
 import asyncio
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import anyio
@@ -27,7 +28,10 @@ class Groups:
 
     def __init__(self, tasks: TaskGroup) -> None:
         self._top = Group()
-        self._quiet: set[Group] = set()
+        # Groups that a job has left. Each stays until that job's outcome is stored and it is known
+        # what follows, so that a chain's group lasts from one step to the next.
+        self._left: set[Group] = set()
+        self._reported: set[Group] = set()
         tasks.start_soon(self._top.run)
 
     def start(self, attempt: Attempt) -> None:
@@ -37,7 +41,7 @@ class Groups:
         assert attempt.group is not None
         attempt.group.remove(attempt)
         if attempt.group is not self._top:
-            self._quiet.add(attempt.group)
+            self._left.add(attempt.group)
 
     def cancel(self, attempt: Attempt, branch: int | None) -> None:
         """Cancel the scope of the group that `branch` is in; without one, the job alone."""
@@ -52,12 +56,22 @@ class Groups:
                 return
             group = group.parent
 
-    def close_quiet(self) -> None:
-        while self._quiet:
-            self._quiet.pop().close_if_empty()
+    def note_reported(self) -> None:
+        """The outcomes so far are on their way to the store."""
+        self._reported |= self._left
+        self._left = set()
+
+    def close_unneeded(self, claimed: Sequence[Node] = ()) -> None:
+        needed = {node.parent for node in claimed} if self._reported else set()
+        while self._reported:
+            if (group := self._reported.pop()).key[0] in needed:
+                self._left.add(group)
+            else:
+                group.close_if_empty()
 
     def close(self) -> None:
-        self.close_quiet()
+        self.note_reported()
+        self.close_unneeded()
         self._top.close_if_empty()
 
 
@@ -65,8 +79,9 @@ class Group:
     """The members of one plan, or its callbacks of one kind."""
 
     def __init__(self, parent: Group | None = None, key: Key = (0, None)) -> None:
-        self.parent, self._key = parent, key
-        self._scope = anyio.CancelScope(shield=key[1] == "finally")
+        self.parent, self.key = parent, key
+        self._tasks = anyio.create_task_group()
+        self._tasks.cancel_scope.shield = key[1] == "finally"
         self._groups: dict[Key, Group] = {}
         self._attempts: set[Attempt] = set()
         self._arrivals: list[Attempt | Group] = []
@@ -75,26 +90,25 @@ class Group:
         self._news = asyncio.Event()
 
     async def run(self) -> None:
-        with self._scope:
-            async with anyio.create_task_group() as tasks:
-                try:
-                    await self._serve(tasks)
-                except asyncio.CancelledError:
-                    # Each job has a native task, which is far cheaper than one of the group's, so
-                    # the group passes the cancellation on, and waits for the jobs to wind down.
-                    self._is_closing = True
-                    for attempt in self._attempts:
-                        attempt.interrupt("cancel")
-                    with anyio.CancelScope(shield=True):
-                        await self._serve(tasks)
-                    raise
+        async with self._tasks:
+            try:
+                await self._serve()
+            except asyncio.CancelledError:
+                # Each job has a native task, which is far cheaper than one of the group's, so
+                # the group passes the cancellation on, and waits for the jobs to wind down.
+                self._is_closing = True
+                for attempt in self._attempts:
+                    attempt.interrupt("cancel")
+                with anyio.CancelScope(shield=True):
+                    await self._serve()
+                raise
 
-    async def _serve(self, tasks: TaskGroup) -> None:
+    async def _serve(self) -> None:
         while True:
             arrivals, self._arrivals = self._arrivals, []
             for arrival in arrivals:
                 if isinstance(arrival, Group):
-                    tasks.start_soon(arrival.run)
+                    self._tasks.start_soon(arrival.run)
                 else:
                     arrival.start()
             if self._is_closing and not self._attempts:
@@ -128,7 +142,7 @@ class Group:
 
     def cancel(self) -> None:
         self._detach()  # jobs that come later, of a callback or a restart, get a new group
-        self._scope.cancel()
+        self._tasks.cancel_scope.cancel()
 
     def close_if_empty(self) -> None:
         if self._attempts or self._open_groups:
@@ -143,5 +157,5 @@ class Group:
                 parent.close_if_empty()
 
     def _detach(self) -> None:
-        if self.parent is not None and self.parent._groups.get(self._key) is self:
-            del self.parent._groups[self._key]
+        if self.parent is not None and self.parent._groups.get(self.key) is self:
+            del self.parent._groups[self.key]

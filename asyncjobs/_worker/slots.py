@@ -14,8 +14,10 @@ from .._operations.claim import PROCESSES, SUSPECTS, Demand
 if TYPE_CHECKING:
     from .attempt import Attempt
 
-MOST_CLAIMS = 1000
-"""In one transaction. It bounds how long the worker holds the write lock, and the event loop."""
+# Claims in one transaction. They bound how long the worker holds the write lock and the event loop,
+# and so how long a cancel or another's dispatch waits. Plain jobs by themselves cost far less.
+MOST_CLAIMS = 250
+MOST_PLAIN_CLAIMS = 1000
 
 _QUICK = 0.001
 _AHEAD_SECONDS = 0.04
@@ -33,6 +35,7 @@ class Slots:
         self.waiting = 0
         """How many jobs are claimed and not started."""
         self.started = 0
+        self.most_claims = MOST_CLAIMS
 
         self._streak = self._recent = self._ahead = 0
         self._typical = _QUICK
@@ -45,12 +48,12 @@ class Slots:
             for pool in needs:
                 pools[pool] -= len(attempts)
         total = self._free + ahead - self.waiting - len(self._returning)
-        return Demand(max(0, min(MOST_CLAIMS, total)), pools)
+        return Demand(max(0, min(self.most_claims, total)), pools)
 
     def adapt(self) -> None:
         """Once for each transaction: look ahead by about as much as the last ones got through."""
         wish = max(3 * self._recent, self._ahead * 3 // 4)
-        bound = min(self._streak, int(_AHEAD_SECONDS / self._typical), 2 * MOST_CLAIMS)
+        bound = min(self._streak, int(_AHEAD_SECONDS / self._typical), 2 * self.most_claims)
         self._ahead, self._recent = min(wish, bound) if self._streak >= _STREAK else 0, 0
 
     def enqueue(self, attempt: Attempt) -> None:
@@ -75,7 +78,7 @@ class Slots:
             self._move(attempt, -1)
         self._recent += 1
         if duration < _QUICK:
-            self._streak += self._streak < 4 * MOST_CLAIMS
+            self._streak += self._streak < 4 * MOST_PLAIN_CLAIMS
             self._typical += (duration - self._typical) / 32
         else:
             self._streak = self._streak * 7 // 8

@@ -19,6 +19,7 @@ from .._operations.shift import Order, Shift
 from .._plans.job import needs_process
 from .._rules.attempts import Report
 from .._rules.node import HARD
+from .._rules.spec import PLAIN
 from .._rules.waiting import SUSPECT_AFTER
 from . import events
 from .attempt import Attempt
@@ -26,7 +27,7 @@ from .groups import Groups
 from .host import Host
 from .injection import Injector
 from .progress import Progress
-from .slots import MOST_CLAIMS, Slots
+from .slots import MOST_CLAIMS, MOST_PLAIN_CLAIMS, Slots
 
 if TYPE_CHECKING:
     from .processes import Processes
@@ -82,7 +83,9 @@ class Worker:
         if not (anyway or self.reports or self._wants_shift or self._wants_review):
             return None
         self.slots.adapt()
-        reports, self.reports = self.reports[: 2 * MOST_CLAIMS], self.reports[2 * MOST_CLAIMS :]
+        self._groups.note_reported()
+        most = 2 * self.slots.most_claims
+        reports, self.reports = self.reports[:most], self.reports[most:]
         demand = self.demand() if may_claim else _NOTHING
         order = Order(Taker(self.id, self.abilities, demand), reports, self._wants_review)
         self._wants_shift = self._wants_review = False
@@ -101,6 +104,8 @@ class Worker:
             self._logs_info = log.enabled(INFO)
             self.logs_starts = self._logs_info and log.enabled(DEBUG)
             self.allowance -= len(jobs)
+            are_plain = all([node.parent is None and node.spec is PLAIN for node in jobs])
+            self.slots.most_claims = MOST_PLAIN_CLAIMS if are_plain else MOST_CLAIMS
             for node in jobs:
                 self._accept(Attempt(self, node, shift.claims))
         if shift.paused or not self.is_taking_work:
@@ -108,8 +113,7 @@ class Worker:
         self.slots.fill()
         if self.slots.waiting and self._stall_timer is None:
             self._watch_backlog()
-        # Only now, so that a chain's group lasts from one step to the next.
-        self._groups.close_quiet()
+        self._groups.close_unneeded(jobs)
         self._wants_shift |= 0 < order.taker.demand.total == len(jobs) and self.demand().total > 0
         self._wake_in(shift.wake_in)
 

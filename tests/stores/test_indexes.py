@@ -107,6 +107,8 @@ async def postgres_scans(db, statements):
             yield from scans(child)
 
     connection, found = await asyncpg.connect(db), []
+    for cost in ("parallel_setup_cost", "parallel_tuple_cost", "min_parallel_index_scan_size"):
+        await connection.execute(f"SET {cost} = 0")  # as it looks to the planner in a large table
     await connection.execute(BEGIN_WRITE)
     for statement, params in statements.items():
         nulls = f"({', '.join(['NULL'] * len(params))})" * bool(params)

@@ -20,6 +20,7 @@ from .hints import CHANNEL, Hints
 from .link import Link, is_behind_pooler
 from .thread import LoopThread
 from .tx import BEGIN_READ, BEGIN_WRITE, CLAIM_LOCK, NOW, PostgresTx
+from .vacuum import Vacuum
 
 # A key that another transaction took at the same moment is found on the next try.
 _RACES = (asyncpg.DeadlockDetectedError, asyncpg.SerializationError, asyncpg.UniqueViolationError)
@@ -37,6 +38,7 @@ class PostgresStore(Store):
         self._thread: LoopThread | None = None
         self._hints: Hints | None = None
         self._receipts = receipts.Receipts(self._address, self._writer)
+        self._vacuum = Vacuum(self._address)
         self._readers_seen, self._recovered_at = 1, 0
 
     async def open(self, on_hints: Callable[[int], None], *, create: bool) -> None:
@@ -104,6 +106,7 @@ class PostgresStore(Store):
             await self._hints.flush()
             self._listening.cancel()
             await asyncio.wait([self._listening])
+        await self._vacuum.close()
         await self._receipts.discard_last()
         await self._writer.close()
         await self._reader.close()
@@ -148,6 +151,7 @@ class PostgresStore(Store):
             if not await self._receipts.was_committed(receipt):
                 raise
         self._receipts.last = receipt or self._receipts.last
+        self._vacuum.note(tx.rows_updated)
         if self._hints is not None and (hints := tx.news.hints):
             self._hints.send(hints)
         return result

@@ -26,6 +26,7 @@ _SETTINGS = (
     "SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL jit = off;"
     " SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off;"
     " SET LOCAL enable_sort = off; SET LOCAL plan_cache_mode = force_generic_plan;"
+    " SET LOCAL max_parallel_workers_per_gather = 0;"
     # A frozen worker must not keep its locks.
     f" SET LOCAL idle_in_transaction_session_timeout = '{STALL_SECONDS}s';"
     " SET LOCAL lock_timeout = '5s'"
@@ -39,6 +40,7 @@ class PostgresTx(Tx):
         super().__init__(wall, clock)
         self._connection = connection
         self.has_written = self.may_have_grown = False
+        self.rows_updated = 0
 
     async def rows(self, sql: str, *params: Any) -> Sequence[Sequence[Any]]:
         if "TRIPLES($1)" in sql:
@@ -57,13 +59,14 @@ class PostgresTx(Tx):
         await self._bulk(_insert_sql, table, columns)
 
     async def update(self, table: str, ids: Sequence[int], columns: Columns) -> None:
-        await self._bulk(_update_sql, table, {"id": ids, **columns})
+        await self.update_matching(table, ids, columns, {})
 
     async def update_matching(
         self, table: str, ids: Sequence[int], columns: Columns, expected: Mapping[str, Any]
     ) -> int:
         status = await self._bulk(_update_sql, table, {"id": ids, **columns}, expected)
-        return int(status.removeprefix("UPDATE "))
+        self.rows_updated += (count := int(status.removeprefix("UPDATE ")))
+        return count
 
     async def new_ids(self, count: int) -> Sequence[int]:
         ids: list[int] = await self.value(
