@@ -103,7 +103,11 @@ async def held_back(db):
                 if (queue.blocked, queue.ready, queue.running) == (100_000, 0, 5000):
                     break
                 await asyncio.sleep(0.5)
-            idle = await cpu_share(worker.pid, 10)
+            with in_background(serve, db, {}) as [idle_worker]:
+                await asyncio.sleep(1)
+                busy, idle = await asyncio.gather(
+                    cpu_share(worker.pid, 10), cpu_share(idle_worker.pid, 10)
+                )
             waits = []
             for number in range(50):
                 await asyncio.sleep(0.1)
@@ -112,5 +116,6 @@ async def held_back(db):
     return [
         ("An unrelated job's wait beside 100,000, median ms", 1000 * statistics.median(waits)),
         ("The same, the slowest of 50, ms", 1000 * max(waits)),
-        ("That worker, with 5,000 jobs asleep in it, % of a core", idle),
+        ("An idle worker beside them, % of a core", idle),
+        ("The worker with the 5,000 sleeping jobs that hold the limits, % of a core", busy),
     ]
