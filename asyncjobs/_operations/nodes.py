@@ -11,7 +11,8 @@ from msgspec.structs import astuple
 
 from .._rules.node import Node, State
 from .._rules.spec import PLAIN, Spec
-from .._stores.base import Columns, Tx
+from .._stores.base import Tx
+from .._stores.bulk import Columns
 
 _FIELDS = Node.__struct_fields__
 _STATE = _FIELDS.index("state")

@@ -14,11 +14,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from typing import Any, Final, TypeAlias, TypeVar
 
+from .bulk import Columns
 from .presence import Presence
 
 T = TypeVar("T")
 Operation: TypeAlias = Callable[["Tx"], Awaitable[T]]
-Columns: TypeAlias = Mapping[str, Sequence[Any]]
 
 # Hints to other runtimes. They only save time: each has polling behind it.
 WORK: Final = 1  # there are new jobs, timers or free places
@@ -142,15 +142,3 @@ class Store(ABC):
 
     def forget(self, worker: int) -> None:  # noqa: B027 - optional
         """Remove what a dead worker left outside the database."""
-
-
-def split_constants(columns: Columns) -> tuple[dict[str, Any], dict[str, Sequence[Any]]]:
-    """Separate the columns that have one value throughout, which need binding only once."""
-    constant, varying = {}, {}
-    for name, values in columns.items():
-        first = values[0]
-        if values[-1] == first and values.count(first) == len(values):
-            constant[name] = first
-        else:
-            varying[name] = values
-    return constant, varying

@@ -104,7 +104,7 @@ class Worker:
             self._logs_info = log.enabled(INFO)
             self.logs_starts = self._logs_info and log.enabled(DEBUG)
             self.allowance -= len(jobs)
-            are_plain = all([node.parent is None and node.spec is PLAIN for node in jobs])
+            are_plain = all(node.parent is None and node.spec is PLAIN for node in jobs)
             self.slots.most_claims = MOST_PLAIN_CLAIMS if are_plain else MOST_CLAIMS
             for node in jobs:
                 self._accept(Attempt(self, node, shift.claims))

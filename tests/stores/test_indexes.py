@@ -99,6 +99,8 @@ async def postgres_scans(db, statements):
         index, condition = node.get("Index Name"), node.get("Index Cond", "")
         if node["Node Type"] == "Seq Scan" and re.match(GROWING, node["Relation Name"]):
             yield node["Relation Name"]
+        elif node["Node Type"] == "Gather":  # in a large table, a scan by several processes wins
+            yield "a parallel plan"
         elif index in LEADING_COLUMNS and not re.search(
             rf"\({LEADING_COLUMNS[index]} =", condition
         ):

@@ -7,7 +7,8 @@ from typing import Any
 
 import msgspec
 
-from ..base import Columns, Tx, split_constants
+from ..base import Tx
+from ..bulk import Binding, Columns, Names, insert_sql, split_constants, update_sql
 from ..schema import INTEGER_COLUMNS
 from . import statistics
 from .address import Connection
@@ -56,7 +57,7 @@ class PostgresTx(Tx):
         await self._connection.execute(_translate(sql), *params)
 
     async def insert(self, table: str, columns: Columns) -> None:
-        await self._bulk(_insert_sql, table, columns)
+        await self._bulk(insert_sql, table, columns)
 
     async def update(self, table: str, ids: Sequence[int], columns: Columns) -> None:
         await self.update_matching(table, ids, columns, {})
@@ -64,7 +65,7 @@ class PostgresTx(Tx):
     async def update_matching(
         self, table: str, ids: Sequence[int], columns: Columns, expected: Mapping[str, Any]
     ) -> int:
-        status = await self._bulk(_update_sql, table, {"id": ids, **columns}, expected)
+        status = await self._bulk(update_sql, table, {"id": ids, **columns}, expected)
         self.rows_updated += (count := int(status.removeprefix("UPDATE ")))
         return count
 
@@ -94,7 +95,7 @@ class PostgresTx(Tx):
             first = next(iter(columns))
             varying[first] = columns[first]
             del constant[first]
-        sql = make_sql(table, tuple(constant), tuple(varying), *expected)
+        sql = make_sql(_binding, table, tuple(constant), tuple(varying), *expected)
         self.has_written = True
         params = *constant.values(), *varying.values(), *expected.values()
         return await self._connection.execute(sql, *params)
@@ -117,30 +118,11 @@ def _translate(sql: str) -> str:
     return re.sub(r"\bIN (\$\d+)", r"= ANY(\1)", sql)
 
 
-def _sources(constant: tuple[str, ...], varying: tuple[str, ...]) -> tuple[dict[str, str], str]:
-    """The expression for each column, and the FROM clause that they need."""
+def _binding(constant: Names, varying: Names) -> Binding:
     typed = {
         name: f"${index}::{'bigint' if name in INTEGER_COLUMNS else 'text'}"
         for index, name in enumerate(constant + varying, 1)
     }
     arrays = ", ".join(f"{typed[name]}[]" for name in varying)
     values = typed | {name: f"r.{name}" for name in varying}
-    return values, f"FROM unnest({arrays}) r({', '.join(varying)})"
-
-
-@lru_cache(maxsize=1024)
-def _insert_sql(table: str, constant: tuple[str, ...], varying: tuple[str, ...]) -> str:
-    values, source = _sources(constant, varying)
-    return f"INSERT INTO {table} ({', '.join(values)}) SELECT {', '.join(values.values())} {source}"
-
-
-@lru_cache(maxsize=1024)
-def _update_sql(
-    table: str, constant: tuple[str, ...], varying: tuple[str, ...], *expected: str
-) -> str:
-    values, source = _sources(constant, varying)
-    id = values.pop("id")
-    changes = ", ".join(f"{name} = {value}" for name, value in values.items())
-    numbered = enumerate(expected, len(constant) + len(varying) + 1)
-    tests = "".join(f" AND {table}.{name} = ${index}" for index, name in numbered)
-    return f"UPDATE {table} SET {changes} {source} WHERE {table}.id = {id}{tests}"
+    return Binding(values, f"FROM unnest({arrays}) r({', '.join(varying)})", "$", len(typed))

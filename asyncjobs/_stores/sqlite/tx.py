@@ -12,7 +12,8 @@ from typing import Any, Protocol
 import msgspec
 
 from ..._base.time import wall_clock
-from ..base import Columns, Tx, split_constants
+from ..base import Tx
+from ..bulk import Binding, Columns, Names, insert_sql, split_constants, update_sql
 
 _encode = msgspec.json.Encoder().encode
 _decode = msgspec.json.Decoder(list[tuple[Any, ...]]).decode  # the collector lets tuples be
@@ -56,16 +57,16 @@ class SqliteTx(Tx):
         await self._driver.first(_translate(sql), _bind(params))
 
     async def insert(self, table: str, columns: Columns) -> None:
-        await self._bulk(_insert_sql, table, columns)
+        await self._bulk(insert_sql, table, columns)
 
     async def update(self, table: str, ids: Sequence[int], columns: Columns) -> None:
-        await self._bulk(_update_sql, table, {"id": ids, **columns})
+        await self._bulk(update_sql, table, {"id": ids, **columns})
 
     async def update_matching(
         self, table: str, ids: Sequence[int], columns: Columns, expected: Mapping[str, Any]
     ) -> int:
         before: int = await self.value("SELECT total_changes()")
-        await self._bulk(_update_sql, table, {"id": ids, **columns}, expected)
+        await self._bulk(update_sql, table, {"id": ids, **columns}, expected)
         return int(await self.value("SELECT total_changes()")) - before
 
     async def new_ids(self, count: int) -> Sequence[int]:
@@ -94,11 +95,11 @@ class SqliteTx(Tx):
             constant, varying = split_constants(columns)
             rows = list(zip(*varying.values(), strict=True))
             if rows and len(data := _encode(rows)) < _LONG_ROW * count:
-                sql = make_sql(table, tuple(constant), tuple(varying), *expected)
+                sql = make_sql(_binding, table, tuple(constant), tuple(varying), *expected)
                 params = [*constant.values(), data.decode(), *expected.values()]
                 await self._driver.first(sql, params)
                 return
-        sql = make_sql(table, tuple(columns), (), *expected)
+        sql = make_sql(_binding, table, tuple(columns), (), *expected)
         for row in zip(*columns.values(), strict=True):
             await self._driver.first(sql, (*row, *expected.values()))
 
@@ -116,28 +117,9 @@ def _translate(sql: str) -> str:
     return re.sub(r"\$(\d+)", r"?\1", sql).replace("octet_length(", "length(")
 
 
-def _sources(constant: tuple[str, ...], varying: tuple[str, ...]) -> tuple[dict[str, str], str]:
-    """The expression for each column, and the FROM clause that they need."""
+def _binding(constant: Names, varying: Names) -> Binding:
     values = {name: f"?{index}" for index, name in enumerate(constant, 1)}
     values |= {name: f"json_extract(r.value, '$[{i}]')" for i, name in enumerate(varying)}
-    return values, f" FROM json_each(?{len(constant) + 1}) r" if varying else ""
-
-
-@lru_cache(maxsize=1024)
-def _insert_sql(table: str, constant: tuple[str, ...], varying: tuple[str, ...]) -> str:
-    values, source = _sources(constant, varying)
-    return f"INSERT INTO {table} ({', '.join(values)}) SELECT {', '.join(values.values())}{source}"
-
-
-@lru_cache(maxsize=1024)
-def _update_sql(
-    table: str, constant: tuple[str, ...], varying: tuple[str, ...], *expected: str
-) -> str:
-    values, source = _sources(constant, varying)
-    id = values.pop("id")
-    changes = ", ".join(f"{name} = {value}" for name, value in values.items())
-    numbered = enumerate(expected, len(constant) + bool(varying) + 1)
-    tests = "".join(f" AND {table}.{name} = ?{index}" for index, name in numbered)
-    if varying == ("id",):  # spares the temporary table that UPDATE FROM fills
-        return f"UPDATE {table} SET {changes} WHERE id IN (SELECT {id}{source}){tests}"
-    return f"UPDATE {table} SET {changes}{source} WHERE {table}.id = {id}{tests}"
+    source = f"FROM json_each(?{len(constant) + 1}) r" if varying else ""
+    # UPDATE FROM fills a temporary table.
+    return Binding(values, source, "?", len(constant) + bool(varying), joins=varying != ("id",))

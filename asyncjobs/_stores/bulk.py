@@ -1,0 +1,54 @@
+"""Statements that write many rows. A store says only how the values reach them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple, TypeAlias
+
+Columns: TypeAlias = Mapping[str, Sequence[Any]]
+Names: TypeAlias = tuple[str, ...]
+
+
+class Binding(NamedTuple):
+    values: Mapping[str, str]
+    """The expression for each column."""
+    source: str
+    """The FROM clause that they need."""
+    placeholder: str
+    parameters: int
+    """How many of those it has used."""
+    joins: bool = True
+    """False where nothing but the id varies, and a list of ids is cheaper than a join."""
+
+
+Binder: TypeAlias = Callable[[Names, Names], Binding]
+"""From the names of the constant and of the varying columns."""
+
+
+def split_constants(columns: Columns) -> tuple[dict[str, Any], dict[str, Sequence[Any]]]:
+    """Separate the columns that have one value throughout, which need binding only once."""
+    constant, varying = {}, {}
+    for name, values in columns.items():
+        first = values[0]
+        if values[-1] == first and values.count(first) == len(values):
+            constant[name] = first
+        else:
+            varying[name] = values
+    return constant, varying
+
+
+@lru_cache(maxsize=1024)
+def insert_sql(bind: Binder, table: str, constant: Names, varying: Names) -> str:
+    values, source, *_ = bind(constant, varying)
+    return f"INSERT INTO {table} ({', '.join(values)}) SELECT {', '.join(values.values())} {source}"
+
+
+@lru_cache(maxsize=1024)
+def update_sql(bind: Binder, table: str, constant: Names, varying: Names, *expected: str) -> str:
+    """The values of the `expected` columns are the last parameters."""
+    values, source, placeholder, used, joins = bind(constant, varying)
+    changes = ", ".join(f"{name} = {value}" for name, value in values.items() if name != "id")
+    numbered = enumerate(expected, used + 1)
+    tests = "".join(f" AND {table}.{name} = {placeholder}{index}" for index, name in numbered)
+    if not joins:
+        return f"UPDATE {table} SET {changes} WHERE id IN (SELECT {values['id']} {source}){tests}"
+    return f"UPDATE {table} SET {changes} {source} WHERE {table}.id = {values['id']}{tests}"
