@@ -121,3 +121,14 @@ async def test_a_second_signal_ends_a_worker_whose_job_will_not_stop(start, db, 
         os.kill(worker.pid, signal.SIGTERM)
     await until(lambda: None not in [worker.poll() for worker in workers])
     assert [worker.returncode for worker in workers] == [1, 1]
+
+
+async def test_it_exits_with_the_cause_if_the_runtime_itself_breaks_down(start, tmp_path):
+    set_up = (
+        "from asyncjobs._worker.worker import Worker\n"
+        "def broken(*_): raise RuntimeError('a bug in the runtime')\n"
+        "Worker.receive = broken"
+    )
+    (tmp_path / "broken.py").write_text(OWN_SET_UP.format(set_up))
+    ended = await start("work", "broken.py", cwd=tmp_path).result()
+    assert ended.status == 1 and "a bug in the runtime" in ended.err
