@@ -8,7 +8,9 @@
     curl localhost:8080/servers/web-1/progress
     curl localhost:8080/servers/web-1 -X DELETE
 
-The dashboard is at http://localhost:8080/jobs/. A folder stands in for each machine.
+The progress stream ends every few seconds, and a browser reconnects by itself: with curl, repeat
+the command. The dashboard is at http://localhost:8080/jobs/.
+A folder stands in for each machine.
 """
 
 import asyncio

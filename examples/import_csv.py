@@ -54,7 +54,10 @@ def read_rows(file: TextIO, spec: Import) -> Iterator[tuple[int, list[str]]]:
         delimiter, (number, header) = hint[1], next(filled, (0, ""))
     if not header:
         raise GiveUp("the file has no header")
-    delimiter = delimiter or delimiter_of(header, number)
+    is_guess = delimiter is None
+    delimiter = delimiter_of(header, number, delimiter)
+    # A header of one column may really be a title, above rows with any delimiter.
+    suspects = DELIMITERS.replace(",", "") if is_guess and not delimiters_in(header) else ""
     reader = csv.reader(
         itertools.chain([header], file),
         delimiter=delimiter,
@@ -64,6 +67,11 @@ def read_rows(file: TextIO, spec: Import) -> Iterator[tuple[int, list[str]]]:
     line = number
     try:
         for row in reader:
+            if line > number and (odd := [each for each in suspects if each in "".join(row)]):
+                raise GiveUp(
+                    f"line {line} has {odd[0]!r}, but the header on line {number} is one column: "
+                    "give --skip-lines if that is not the header, or else --delimiter ,"
+                )
             if any(map(str.strip, row)):
                 yield line, row
             line = number + reader.line_num
@@ -71,12 +79,18 @@ def read_rows(file: TextIO, spec: Import) -> Iterator[tuple[int, list[str]]]:
         raise GiveUp(f"line {line} is not valid CSV ({error}): check its quotes") from None
 
 
-def delimiter_of(header: str, line: int) -> str:
+def delimiters_in(header: str) -> list[str]:
     unquoted = "".join(header.split('"')[::2])
-    found = [each for each in DELIMITERS if each in unquoted]
-    if len(found) > 1:
+    return [each for each in DELIMITERS if each in unquoted]
+
+
+def delimiter_of(header: str, line: int, given: str | None) -> str:
+    found = delimiters_in(header)
+    if given and found and given not in header:
+        raise GiveUp(f"line {line} has {found[0]!r} and no {given!r}: correct --delimiter")
+    if not given and len(found) > 1:
         raise GiveUp(f"line {line} has both {found[0]!r} and {found[1]!r}: give --delimiter")
-    return found[0] if found else ","
+    return given or (found[0] if found else ",")
 
 
 def column_names(line: int, header: list[str]) -> list[str]:
@@ -122,8 +136,11 @@ def chunks(rows: Iterator[Row], spec: Import) -> Iterator[list[Row]]:
 
 def rows_in_table(database: sqlite3.Connection, spec: Import) -> int | None:
     """None if there is no such table."""
-    if not database.execute("SELECT 1 FROM pragma_table_info(?)", [spec.table]).fetchone():
-        return None
+    try:
+        if not database.execute("SELECT 1 FROM pragma_table_info(?)", [spec.table]).fetchone():
+            return None
+    except sqlite3.DatabaseError as error:
+        raise OSError(f"cannot use {spec.database} for --into: {error}") from None
     return int(database.execute(f"SELECT count(*) FROM {quoted(spec.table)}").fetchone()[0])
 
 
@@ -149,7 +166,10 @@ def load(spec: Import, total: int) -> int:
         names, rows = table_rows(file, spec)
         if context.checkpoint is None:
             if rows_in_table(database, spec) is not None:
-                raise GiveUp(f"{spec.database} has a table {table} already: give another --table")
+                raise GiveUp(
+                    f"{spec.database} has a table {table} already: give another --table, or if "
+                    "its import was interrupted, finish that with the same file and options"
+                )
             context.save_checkpoint_sync("the table is this import's")
         columns = ["_line INTEGER PRIMARY KEY", *(f"{quoted(name)} TEXT" for name in names)]
         database.execute(f"CREATE TABLE IF NOT EXISTS {table} ({', '.join(columns)})")
@@ -170,7 +190,10 @@ def report(spec: Import, total: int) -> None:
     where = f"the table {quoted(spec.table)} of {spec.database}"
     with closing(sqlite3.connect(spec.database)) as database:
         if rows_in_table(database, spec) != total:
-            sys.exit(f"{where} has changed since this import: to repeat it, give another --table")
+            sys.exit(
+                f"{where} has changed since this import: to repeat it, give another --table, "
+                f"or drop the table and delete {spec.database}.jobs"
+            )
     print(f"Imported {total:,} rows into {where}")
 
 
@@ -190,16 +213,19 @@ def main() -> None:
     parser.add_argument("--into", type=Path, default="imported.db", help="default: %(default)s")
     parser.add_argument("--table", help="default: the file's name")
     parser.add_argument("--encoding", default="utf-8-sig", help="default: UTF-8")
-    parser.add_argument("--delimiter", help="default: the one that the header has")
+    parser.add_argument("--delimiter", help="a character, or `tab`; default: the header's")
     parser.add_argument("--skip-lines", type=int, default=0, help="lines above the header")
     parser.add_argument("--chunk-rows", type=int, default=10_000, help="default: %(default)s")
     options = parser.parse_args()
     if options.chunk_rows < 1 or options.skip_lines < 0:
         parser.error("--chunk-rows must be at least 1, and --skip-lines at least 0")
+    delimiter = "\t" if options.delimiter in ("tab", r"\t") else options.delimiter
+    if delimiter is not None and len(delimiter) != 1:
+        parser.error("--delimiter is one character, or `tab`")
     spec = Import(
         options.file.resolve(),
         options.encoding,
-        options.delimiter,
+        delimiter,
         options.skip_lines,
         options.into.resolve(),
         options.table or options.file.stem,

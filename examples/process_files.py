@@ -13,9 +13,10 @@ import re
 import sys
 import sysconfig
 import tempfile
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -33,6 +34,7 @@ class Words:
     lines: int
     total: int
     commonest: dict[str, int]
+    is_utf8: bool = True
 
 
 @dataclass
@@ -59,18 +61,21 @@ def make_copy(name: bytes) -> Path:
 
 @job
 def count_words(copy: Path) -> Words:
-    lines, words = 0, Counter[str]()
-    with copy.open(encoding="utf-8", errors="replace") as file:
-        while text := file.read(CHUNK) + file.readline(CHUNK):
-            report(file.buffer)
-            lines += text.count("\n")
-            words.update(WORD.findall(text.lower()))
-    return Words(lines, words.total(), dict(words.most_common(WORDS_KEPT)))
+    lines, last, words = 0, "\n", Counter[str]()
+    with copy.open(encoding="utf-8-sig") as file:
+        try:
+            while text := file.read(CHUNK) + file.readline(CHUNK):
+                report(file.buffer)
+                lines, last = lines + text.count("\n"), text[-1]
+                words.update(WORD.findall(unicodedata.normalize("NFC", text).lower()))
+        except UnicodeDecodeError:
+            return Words(0, 0, {}, is_utf8=False)
+    return Words(lines + (last != "\n"), words.total(), dict(words.most_common(WORDS_KEPT)))
 
 
 @job
 async def keep_top_words(words: Words, count: int) -> Words:
-    return Words(words.lines, words.total, dict(Counter(words.commonest).most_common(count)))
+    return replace(words, commonest=dict(Counter(words.commonest).most_common(count)))
 
 
 @job
@@ -128,6 +133,8 @@ def summarise(done: list[tuple[Words, Sizes]], skipped: list[tuple[Path, str]]) 
     print(f"Words:      {sum(words.total for words, _ in done):,} of four letters or more")
     print(f"Commonest:  {', '.join(word for word, _ in commonest.most_common(8)) or 'none'}")
     print(f"Bytes:      {original:,}, or {compressed:,} compressed")
+    if others := sum(not words.is_utf8 for words, _ in done):
+        print(f"Not UTF-8:  {others:,} of the files, whose lines and words are not counted")
     for path, reason in sorted(skipped):
         print(f"Skipped {str(path)!r}: {reason}")
 
@@ -136,6 +143,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Count the words of a folder, and compress it.")
     parser.add_argument("folder", nargs="?", type=Path, help="default: part of Python's library")
     folder = parser.parse_args().folder
+    sys.stdout.reconfigure(errors="backslashreplace")  # a word may not fit the locale's encoding
     skipped: list[tuple[Path, str]] = []
     if folder is None:
         folder = Path(sysconfig.get_path("stdlib"))

@@ -15,6 +15,7 @@ from urllib.parse import parse_qs
 import database
 from aiosqlite import Connection
 from fastapi import Depends, FastAPI, HTTPException, Request
+from fastapi import Path as InPath
 from fastapi.responses import RedirectResponse, Response, StreamingResponse
 from fastapi.templating import Jinja2Templates
 from provisioning import TASKS, destroy_server, provision, provision_key
@@ -25,6 +26,7 @@ from asyncjobs.web import dashboard, progress_events
 runtime = Runtime(database.PATH)
 templates = Jinja2Templates(Path(__file__).parent / "templates")
 Database = Annotated[Connection, Depends(database.connect)]
+ServerId = Annotated[int, InPath(ge=1, lt=2**63)]
 
 
 @asynccontextmanager
@@ -70,7 +72,7 @@ async def create_server(request: Request, db: Database) -> Response:
 
 
 @app.get("/servers/{id}")
-async def show_server(request: Request, id: int, db: Database) -> Response:
+async def show_server(request: Request, id: ServerId, db: Database) -> Response:
     for server in await db.execute_fetchall("SELECT * FROM servers WHERE id = ?", [id]):
         tasks = await db.execute_fetchall("SELECT * FROM tasks WHERE server_id = ?", [id])
         return templates.TemplateResponse(
@@ -80,7 +82,7 @@ async def show_server(request: Request, id: int, db: Database) -> Response:
 
 
 @app.get("/servers/{id}/progress")
-async def stream_progress(id: int) -> Response:
+async def stream_progress(id: ServerId) -> Response:
     try:
         handle = await runtime.get(key=provision_key(id))
     except NotFound:
@@ -89,7 +91,7 @@ async def stream_progress(id: int) -> Response:
 
 
 @app.post("/servers/{id}/destroy")
-async def destroy(id: int) -> Response:
+async def destroy(id: ServerId) -> Response:
     # A job, so that it is seen through even if this process dies halfway.
     await (await runtime.dispatch(destroy_server(id)))
     return RedirectResponse("/", 303)

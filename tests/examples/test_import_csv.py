@@ -80,11 +80,20 @@ def test_a_file_from_a_spreadsheet_is_imported_as_written():
     assert "give another --table" in run(b"id\n1\n").stderr
 
 
+def test_options_that_do_not_fit_are_named(tmp_path):
+    assert "correct --delimiter" in run(b"id,name\n1,a\n", "--delimiter", ";").stderr
+    (tmp_path / "notes.txt").write_text("Some notes.\n" * 20)
+    assert "notes.txt for --into" in run(b"id\n1\n", "--into", "notes.txt").stderr
+    assert "Imported 1 rows" in run(b"note\na; b\n", "--delimiter", ",").stdout
+
+
 @pytest.mark.parametrize(
     ("content", "message", "remedy"),
     [
         ("id,name\n1,Zoë\n".encode("cp1252"), "give --encoding", ["--encoding", "cp1252"]),
         ("Staff\nid,name\n1,Zoë\n".encode(), "line 2 has 2 fields", ["--skip-lines", "1"]),
+        ("Staff\nid;name\n1;Zoë\n".encode(), "is one column", ["--skip-lines", "1"]),
+        ("name\tid, old\nZoë\t1\n".encode(), "give --delimiter", ["--delimiter", "tab"]),
         ("id, old;name\n1;Zoë\n".encode(), "give --delimiter", ["--delimiter", ";"]),
         (b'id,name\n1,"Zo\n2,Li\n', "line 2 is not valid CSV", None),
         (b"id,ID\n1,2\n", "column 2 of the header", None),

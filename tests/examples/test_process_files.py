@@ -25,7 +25,7 @@ def copies(scratch):
 async def test_it_copes_with_whatever_a_folder_holds(tmp_path, scratch):
     folder = tmp_path / "files"
     (folder / "deeper").mkdir(parents=True)
-    (folder / "deeper/plain.txt").write_text("alpha beta\nalpha\n")
+    (folder / "deeper/plain.txt").write_text("alpha bête\nalpha be\u0302te alpha")
     (folder / "empty").touch()
     (folder / "binary").write_bytes(b"\x00\xff\xfe\x80" * 25)
     (folder / os.fsdecode(b"caf\xe9 \x1b[2J\n")).write_bytes(b"gr\xfcn alpha\r\n")
@@ -38,11 +38,11 @@ async def test_it_copes_with_whatever_a_folder_holds(tmp_path, scratch):
     assert (script.status, script.err) == (0, "") and "\x1b" not in script.out
     assert script.out.splitlines()[1:5] == [
         "Files:      4 processed, 3 skipped",
-        "Lines:      3",
-        "Words:      4 of four letters or more",
-        "Commonest:  alpha, beta",
+        "Lines:      2",
+        "Words:      5 of four letters or more",
+        "Commonest:  alpha, bête",
     ]
-    assert "Bytes:      129, " in script.out
+    assert "Bytes:      142, " in script.out and "Not UTF-8:  2 of the files" in script.out
     assert all(name in script.out for name in ("dangling", "pipe", "unreadable"))
     assert not copies(scratch)
 
