@@ -23,9 +23,7 @@ def main():
     parser.add_argument("--minutes", type=float, default=20, help="at most, for each store")
     parser.add_argument("--round", type=float, default=30, help="seconds of faults in a round")
     options = parser.parse_args()
-    logging.disable(
-        logging.ERROR
-    )  # the client's complaints about the outages that it is put through
+    logging.disable(logging.ERROR)  # the client's complaints about the outages
     stores = [options.store] if options.store else ["sqlite", "postgres"]
     passed = [campaign(store, options) for store in stores]
     sys.exit(0 if all(passed) else 1)
@@ -55,6 +53,7 @@ def campaign(store, options):
                 print(
                     f"FAILED with {len(done.problems)} problems:", *done.problems[:20], sep="\n  "
                 )
+                print("The round's ledger is in", _saved(done.lines))
                 return False
             is_big_enough = totals["kill"] >= options.kills and totals["jobs"] >= options.jobs
             if is_big_enough or time.monotonic() > deadline:
@@ -62,6 +61,12 @@ def campaign(store, options):
     verdict = "passed" if is_big_enough else "ran out of time before its size, with no problem"
     print(f"{store} {verdict}: " + ", ".join(f"{count:,} {what}" for what, count in totals.items()))
     return is_big_enough
+
+
+def _saved(lines):
+    with tempfile.NamedTemporaryFile("w", prefix="asyncjobs-ledger-", delete=False) as file:
+        file.writelines(" ".join(map(str, line)) + "\n" for line in lines)
+    return file.name
 
 
 if __name__ == "__main__":

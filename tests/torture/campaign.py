@@ -23,6 +23,7 @@ _IN_FLIGHT = 150
 class Round:
     problems: list[str]
     counts: Counter
+    lines: list[ledger.Line]
 
 
 async def run_round(
@@ -43,11 +44,11 @@ async def run_round(
                     endings, crashed = await user.settle(patience)
                 finally:
                     deaths = fleet.close()
-        checker = Checker(ledger.read(folder), user.facts, endings, crashed)
+        checker = Checker(lines := ledger.read(folder), user.facts, endings, crashed)
     problems = checker.check() + [f"bug: a worker exited with {code}" for code in deaths]
     statuses = Counter(final.status.value for final in endings.values() if final is not None)
     totals = Counter(jobs=checker.job_count, plans=len(endings))
-    return Round(problems, totals + faults.counts + user.counts + statuses)
+    return Round(problems, totals + faults.counts + user.counts + statuses, lines)
 
 
 class User:

@@ -50,6 +50,7 @@ class Faults:
         while (pause := self._random.uniform(0, 2 * interval)) < deadline - loop.time():
             await asyncio.sleep(pause)
             fault = self._random.choice(faults)
+            ledger.write("fault", fault.__name__)
             await fault()
             self.counts[fault.__name__] += 1
 

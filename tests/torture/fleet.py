@@ -50,19 +50,20 @@ class Fleet:
         return process
 
 
-class _BugsToLedger(logging.Handler):
-    """A traceback in the log is neither a planned failure nor a fault of the database."""
+class _LogToLedger(logging.Handler):
+    """Any traceback but a planned failure's is a bug. The rest helps to explain a problem."""
 
     def emit(self, record):
         message = record.getMessage()
-        if ("Traceback" in message or record.exc_info) and "Planned" not in message:
-            ledger.write("bug", detail=repr(self.format(record)[-1500:]))
+        if "Planned" not in message:
+            is_bug = record.levelno >= logging.ERROR and ("Traceback" in message or record.exc_info)
+            ledger.write("bug" if is_bug else "log", detail=repr(self.format(record)[-1500:]))
 
 
 def _main(db, pipe, sabotage, options):
     ledger.attach(pipe)
     presence.LEASE = LEASE
-    logging.basicConfig(handlers=[_BugsToLedger()], level=logging.ERROR)
+    logging.basicConfig(handlers=[_LogToLedger()], level=logging.WARNING)
     if sabotage is not None:
         sabotage()
     (uvloop.run if os.getpid() % 2 else asyncio.run)(_work(db, options))

@@ -44,6 +44,10 @@ def main():
 async def soak(store, seconds):
     samples, random, jobs = [], Random(store), []
     with fresh_store(store) as (db, server):
+        if server is not None:
+            # Its log levels off only after several checkpoints, by default five minutes apart.
+            server.sql("ALTER SYSTEM SET checkpoint_timeout = '30s'")
+            server.sql("SELECT pg_reload_conf()")
         async with Runtime(db, work=False) as client, asyncio.TaskGroup() as tasks:
             with contextlib.closing(Fleet(db, os.devnull, 2, keep=_KEEP)) as fleet:
                 began = time.monotonic()
