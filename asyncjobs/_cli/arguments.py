@@ -1,15 +1,20 @@
 """From NAME=VALUE on the command line to a call of a job."""
 
 import contextlib
+import dataclasses
+import enum
 import inspect
 import json
 import os
 from collections.abc import Iterable, Iterator
-from datetime import timedelta
-from typing import Any
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+from typing import Any, Literal, get_args, get_origin
+from uuid import UUID
 
 import msgspec
 
+from .._base.text import nearest
 from .._plans.job import Call, Job
 from .._values.annotations import bare_options
 from .._values.codec import Codec, Unfit
@@ -19,6 +24,17 @@ from .errors import CommandError
 _TRUTHS = dict.fromkeys(["true", "yes", "on", "1"], "true") | dict.fromkeys(
     ["false", "no", "off", "0"], "false"
 )
+_FORMS: dict[type, str] = {
+    type(None): "null",
+    bool: "true or false",
+    int: "a whole number",
+    float: "a number, such as 1.5",
+    Decimal: "a number, such as 1.5",
+    date: "a date, such as 2030-01-02",
+    datetime: "a date and a time, such as 2030-01-02T03:04:05Z",
+    timedelta: "a duration, such as 5m",
+    UUID: "32 hexadecimal digits",
+}
 
 
 def make_call(job: Job[..., Any], assignments: Iterable[str]) -> Call[Any]:
@@ -53,11 +69,37 @@ def _read(job: Job[..., Any], name: str, typed: str) -> Any:
         return typed
     for reading in _readings(codec, typed):
         with contextlib.suppress(Unfit):
-            return codec.load(reading)
+            value = codec.load(reading)
+            _refuse_unknown_fields(json.loads(reading), value, f"{job.name}: {name!r}")
+            return value
     # The value is not quoted, as it may be a secret.
     wanted = inspect.formatannotation(codec.annotation)
-    hint = "" if codec.annotation in (int, float, bool) else "; write lists and objects as JSON"
-    raise CommandError(f"{job.name}: the value of {name!r} cannot be read as {wanted}{hint}")
+    forms = " or ".join(dict.fromkeys(_form(each) for each in options))
+    raise CommandError(
+        f"{job.name}: the value of {name!r} cannot be read as {wanted}: write {forms}"
+    )
+
+
+def _form(annotation: Any) -> str:
+    if isinstance(annotation, enum.EnumType):
+        members: Iterable[enum.Enum] = annotation
+        return f"one of {', '.join(str(each.value) for each in members)}"
+    if get_origin(annotation) is Literal:
+        return f"one of {', '.join(map(str, get_args(annotation)))}"
+    return _FORMS.get(annotation, "it as JSON") if isinstance(annotation, type) else "it as JSON"
+
+
+def _refuse_unknown_fields(given: Any, value: Any, where: str) -> None:
+    """Loading passes over them, as stored work may predate a class. Here they are typos."""
+    if isinstance(given, dict) and dataclasses.is_dataclass(value):
+        fields = [field.name for field in dataclasses.fields(value)]
+        for key, part in given.items():
+            if key not in fields:
+                raise CommandError(f"{where} has no field {key!r}; {nearest(key, fields)}")
+            _refuse_unknown_fields(part, getattr(value, key), where)
+    elif isinstance(given, list) and isinstance(value, list | tuple):
+        for part, loaded in zip(given, value, strict=False):
+            _refuse_unknown_fields(part, loaded, where)
 
 
 def _readings(codec: Codec, typed: str) -> Iterator[str]:

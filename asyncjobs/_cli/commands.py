@@ -42,6 +42,23 @@ cli = typer.Typer(
 )
 
 
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(f"asyncjobs {version('asyncjobs-runtime')}")
+        raise typer.Exit
+
+
+@cli.callback()
+def _options(
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
 def command(*examples: str) -> Callable[[Callable[..., None]], Any]:
     def register(function: Callable[..., None]) -> Any:
         name = function.__name__.rstrip("_")
@@ -107,7 +124,8 @@ def work(
         Literal["auto", "text", "json"], Option(help="auto is text on a terminal, else JSON.")
     ] = "auto",
     log_level: Annotated[
-        Literal["debug", "info", "warning", "error"], Option(help="debug adds each job's start.")
+        Literal["debug", "info", "warning", "error"],
+        Option(help="debug adds each job's start.", case_sensitive=False),
     ] = "info",
 ) -> None:
     """Run a worker.
@@ -123,9 +141,8 @@ def work(
     if processes or reload:
         from .supervisor import Supervisor
 
-        Supervisor(orders, processes or 1, reload).run()
-    else:
-        work(orders)
+        raise typer.Exit(Supervisor(orders, processes or 1, reload).run())
+    work(orders)
 
 
 @command("--db jobs.db", "--watch")

@@ -22,6 +22,8 @@ _PART = re.compile(rf"{_NUMBER} *([a-z]+) *")
 
 def parse_duration(text: str) -> float:
     """Seconds, from `90`, `90s`, `5m`, `1.5h`, `1h30m` or `7 days`."""
+    if re.search(r"\d *M\b", text):
+        raise ValueError(f"{text!r} could mean months or minutes: write 30d or 1m, for instance")
     typed = text.strip().lower()
     parts = _PART.findall(typed + "s" if re.fullmatch(_NUMBER, typed) else typed)
     has_rest = not re.fullmatch(_NUMBER, typed) and _PART.sub("", typed)

@@ -48,7 +48,9 @@ def list_plans(
     if as_json:
         print_json([plain(plan) for plan in plans[:limit]])
     elif not plans:
-        say("No work matches." if statuses or name or queue or tag else "There is no work.")
+        hint = " --name takes a full name, as `asyncjobs list` shows it." * bool(name)
+        is_filtered = statuses or name or queue or tag
+        say(f"No work matches.{hint}" if is_filtered else "There is no work.")
     else:
         rows = (
             (p.id, status_text(p.status), _title(p), p.queue, _done(p), relative(p.created_at))

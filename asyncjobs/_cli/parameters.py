@@ -27,7 +27,7 @@ JobFilter = Annotated[
     str | None,
     Argument(metavar="JOB", help="A job's full name, or the end of it. The default is all jobs."),
 ]
-Queue = Annotated[str, Argument(metavar="QUEUE", help="The queue's name.")]
+Queue = Annotated[str, Argument(metavar="QUEUE", help="The queue's name, or several: A,B.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Limit = Annotated[int, Option(metavar="N", min=1, max=1_000_000, help="Show at most so many.")]
 Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask.")]

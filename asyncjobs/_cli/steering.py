@@ -1,6 +1,6 @@
 """The commands that change one thing: the schema, a plan or a queue."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection, Iterable
 from typing import Any
 
 from .._runtime.bulk import finish_sweeps
@@ -9,6 +9,7 @@ from .._runtime.runtime import Runtime
 from .database import with_client
 from .errors import CommandError
 from .output import say
+from .parameters import comma_separated
 
 
 def setup(db: str | None) -> None:
@@ -58,26 +59,33 @@ def delete(db: str | None, id: str, force: bool) -> None:
     _steer(db, id, act)
 
 
-def pause(db: str | None, queue: str) -> None:
+def pause(db: str | None, typed: str) -> None:
     async def act(runtime: Runtime) -> None:
-        is_in_use = queue in (await runtime.stats()).queues
-        await runtime.pause(queue)
-        note = "" if is_in_use else " No job is waiting in it at present."
-        say(f"Paused the queue {queue}.{note}")
+        in_use = (await runtime.stats()).queues
+        for queue in _queues_meant(typed, in_use):
+            await runtime.pause(queue)
+            note = "" if queue in in_use else " No job is waiting in it at present."
+            say(f"Paused the queue {queue}.{note}")
 
     with_client(db, act)
 
 
-def resume(db: str | None, queue: str) -> None:
+def resume(db: str | None, typed: str) -> None:
     async def act(runtime: Runtime) -> None:
         paused = [name for name, each in (await runtime.stats()).queues.items() if each.paused]
-        await runtime.resume(queue)
-        if queue in paused:
-            say(f"Resumed the queue {queue}.")
-        else:
-            say(f"The queue {queue} was not paused. Paused: {', '.join(paused) or 'none'}.")
+        for queue in _queues_meant(typed, paused):
+            await runtime.resume(queue)
+            if queue in paused:
+                say(f"Resumed the queue {queue}.")
+            else:
+                say(f"The queue {queue} was not paused. Paused: {', '.join(paused) or 'none'}.")
 
     with_client(db, act)
+
+
+def _queues_meant(typed: str, known: Collection[str]) -> Iterable[str]:
+    """A list, as `work --queue` takes it, unless a queue has that very name."""
+    return [typed] if typed in known else comma_separated([typed]) or ()
 
 
 def _steer(db: str | None, id: str, act: Callable[[Handle[Any], str], Awaitable[str]]) -> None:

@@ -6,7 +6,10 @@ import signal
 import sys
 import threading
 from collections.abc import Callable
+from logging import WARNING
 from typing import NoReturn
+
+from .._base import log
 
 SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
@@ -23,17 +26,25 @@ class StopRequests:
     """
 
     def __init__(self) -> None:
-        self._signals = self._supervisors = 0
+        self._signals = self._overheard = self._supervisors = 0
         self.on_change: Callable[[], object] = lambda: None
 
     @property
     def urgency(self) -> int:
-        return min(AT_ONCE, max(self._signals, self._supervisors))
+        return min(AT_ONCE, max(self._signals, self._overheard, self._supervisors))
 
     def take_signals(self) -> None:
         # Not the event loop's handlers, which cannot run while a job blocks the loop.
         for number in SIGNALS:
             signal.signal(number, self._on_signal)
+        # Even these wait for the main thread, which a signal that reaches another does not wake.
+        reading, writing = os.pipe()
+        os.set_blocking(writing, False)
+        signal.set_wakeup_fd(writing)
+        threading.Thread(
+            target=self._overhear, args=(reading,), name="asyncjobs-signals", daemon=True
+        ).start()
+        os.register_at_fork(after_in_child=_leave_signals_alone)
 
     def from_supervisor(self, urgency: int) -> None:
         self._supervisors = max(self._supervisors, urgency)
@@ -43,17 +54,30 @@ class StopRequests:
         self._signals += 1
         self.on_change()
 
+    def _overhear(self, pipe: int) -> None:
+        while numbers := os.read(pipe, 64):
+            if count := sum(number in SIGNALS for number in numbers):
+                self._overheard += count
+                self.on_change()
+
+
+def _leave_signals_alone() -> None:
+    """A process that a job forks must die of SIGTERM, and not pass it on as ours."""
+    signal.set_wakeup_fd(-1)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
 
 def exit_soon() -> None:
     """End the process even if a job will not. Other workers then take its jobs over."""
-    timer = threading.Timer(LAST_MOMENT, exit_now, [1])
+    timer = threading.Timer(LAST_MOMENT, exit_despite_jobs)
     timer.daemon = True
     timer.start()
 
 
-def exit_now(status: int) -> NoReturn:
+def exit_despite_jobs() -> NoReturn:
     """Without waiting for threads or tasks."""
+    log.event(WARNING, "worker_exits_with_jobs_running", hint="the next worker runs them again")
     for stream in (sys.stdout, sys.stderr):
         with contextlib.suppress(OSError, ValueError):
             stream.flush()
-    os._exit(status)
+    os._exit(1)

@@ -61,10 +61,11 @@ class Supervisor:
         self._orders, self._size, self._reloads = orders, size, reloads
         self._requests = StopRequests()
         self._children: list[Child] = []
-        self._has_worked = False
+        self._has_worked, self._status = False, 0
         self._pause = self._next_start = 0.0
 
-    def run(self) -> None:
+    def run(self) -> int:
+        """Returns the exit status: 1 if a worker had to leave a job running as it stopped."""
         logs.configure(self._orders.log_style)
         self._requests.take_signals()
         try:
@@ -73,12 +74,13 @@ class Supervisor:
                     self._reload(changed)
                 self._look_after_children()
                 if self._is_ending() and not self._children:
-                    return
+                    return self._status
         finally:
             for child in self._children:
                 child.ask_to_stop(AT_ONCE)
             for child in self._children:
                 child.process.join()
+        raise AssertionError("the ticks never end")
 
     def _ticks(self) -> Iterator[set[str]]:
         """The files that have changed. Watching begins before the first tick, so none is missed."""
@@ -115,6 +117,8 @@ class Supervisor:
                 self._children.append(Child(self._orders))
 
     def _bury(self, child: Child) -> None:
+        if child.process.exitcode and "working" in child.said:
+            self._status |= bool("done" in child.said or self._requests.urgency)
         if "done" in child.said:
             self._size -= 1
             return

@@ -16,7 +16,7 @@ from .._runtime.session import Session
 from .._runtime.settings import Settings, checked_queues
 from . import logs
 from .application import load_runtime
-from .stopping import AT_ONCE, StopRequests, exit_now, exit_soon
+from .stopping import AT_ONCE, StopRequests, exit_despite_jobs, exit_soon
 
 _TICK = 0.05
 
@@ -103,7 +103,7 @@ async def _work(
             log.event(INFO, "worker_stopping", running=len(worker.attempts), hint=hint)
     log.event(INFO, "worker_stopped", reason=reason)
     if any(attempt.is_alive for attempt in (*worker.attempts.values(), *worker.lost)):
-        exit_now(1)  # Python would wait for it, and no other worker can have it until then
+        exit_despite_jobs()  # Python would wait for them, and until then no other worker has them
 
 
 def _endings(runtime: Runtime, orders: Orders) -> dict[str, Awaitable[object]]:

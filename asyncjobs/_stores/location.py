@@ -27,7 +27,7 @@ def make_store(db: str | os.PathLike[str], durability: Durability) -> Store:
     if url := re.fullmatch(r"([a-zA-Z][\w.-]+)(?:\+\w+)?:/(/?)(.*)", location, re.DOTALL):
         scheme, rest = url[1].lower(), url[3]
         if not url[2]:
-            raise StoreError(f"a URL starts with {scheme}:// and is given as a str, not as a Path")
+            raise StoreError(f"a URL starts with {scheme}://, with both slashes; a Path drops one")
         if scheme in ("postgres", "postgresql"):
             return _postgres(f"postgresql://{rest}", durability)
         if scheme != "sqlite":

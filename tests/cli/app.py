@@ -1,6 +1,7 @@
 """The application that the command line's tests name as their APP."""
 
 import asyncio
+import multiprocessing
 import os
 import time
 from pathlib import Path
@@ -59,6 +60,18 @@ def block_thread(ledger: str) -> None:
 async def block_loop(ledger: str) -> None:
     record_pid(ledger, "holding")
     time.sleep(600)
+
+
+@job(name="shop.terminate_a_fork")
+def terminate_a_fork() -> int | None:
+    fork = multiprocessing.get_context("fork")
+    child = fork.Process(target=lambda: (started.set(), time.sleep(600)))
+    started = fork.Event()
+    child.start()
+    started.wait()
+    child.terminate()
+    child.join()
+    return child.exitcode
 
 
 @job(name="shop.delegate")

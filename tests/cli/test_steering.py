@@ -78,3 +78,16 @@ def test_the_dashboard_names_the_extra_that_it_needs(invoke, monkeypatch):
         monkeypatch.delitem(sys.modules, name)
     monkeypatch.setitem(sys.modules, "uvicorn", None)
     assert "`web` extra" in invoke("dashboard", "--db", "jobs.db").error
+
+
+async def test_several_queues_are_paused_and_resumed_as_a_list(cli, client):
+    async def paused():
+        return [name for name, queue in (await client.stats()).queues.items() if queue.paused]
+
+    assert (await cli("pause", "mail, post")).status == 0
+    assert await paused() == ["mail", "post"]
+    await client.pause("mail,post")
+    await cli("resume", "mail,post")
+    assert await paused() == ["mail", "post"]
+    await cli("resume", "mail,post")
+    assert await paused() == []

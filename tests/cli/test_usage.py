@@ -1,6 +1,7 @@
 import shlex
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
 import typer
@@ -35,6 +36,10 @@ def test_help_imports_nothing_that_only_commands_need():
     loaded = set(printed.splitlines()[-1].split())
     assert "typer" in loaded
     assert not loaded & {"rich", "structlog", "watchfiles", "asyncpg", "starlette", "aiosqlite"}
+
+
+def test_it_tells_its_version(invoke):
+    assert invoke("--version").text == f"asyncjobs {version('asyncjobs-runtime')}\n"
 
 
 def test_mistakes_get_one_line(invoke):

@@ -7,7 +7,17 @@ import pytest
 
 from ..support.ledger import record
 from ..support.waiting import until
-from .app import APP, block_loop, block_thread, bounce, delegate, deliver, hold, note
+from .app import (
+    APP,
+    block_loop,
+    block_thread,
+    bounce,
+    delegate,
+    deliver,
+    hold,
+    note,
+    terminate_a_fork,
+)
 from .conftest import on_sqlite, statuses
 
 OWN_SET_UP = """
@@ -111,16 +121,27 @@ async def test_one_signal_lets_jobs_finish_and_a_second_puts_them_back(
 
 
 @on_sqlite
-async def test_a_second_signal_ends_a_worker_whose_job_will_not_stop(start, db, client, ledger):
+@pytest.mark.parametrize("options", [(), ("--processes", 1)])
+async def test_a_second_signal_ends_a_worker_whose_job_will_not_stop(
+    start, db, client, ledger, options
+):
     plans = {"thread": block_thread(ledger.path), "loop": block_loop(ledger.path)}
     await client.dispatch_many([plan.options(queue=queue) for queue, plan in plans.items()])
-    workers = [start("work", APP, "--queue", queue, db=db) for queue in plans]
+    workers = [start("work", APP, "--queue", queue, *options, db=db) for queue in plans]
     await ledger.has("holding", 2)
     for worker in workers:
         os.kill(worker.pid, signal.SIGINT)
         os.kill(worker.pid, signal.SIGTERM)
     await until(lambda: None not in [worker.poll() for worker in workers])
     assert [worker.returncode for worker in workers] == [1, 1]
+    assert all(worker.events("worker_exits_with_jobs_running") for worker in workers)
+
+
+@on_sqlite
+async def test_a_signal_to_a_process_that_a_job_forked_is_for_that_process(start, db, client):
+    worker = start("work", APP, db=db)
+    assert await client.run(terminate_a_fork()) == -signal.SIGTERM
+    assert await client.run(deliver("still")) == "still" and not worker.events("worker_stopped")
 
 
 async def test_it_exits_with_the_cause_if_the_runtime_itself_breaks_down(start, tmp_path):

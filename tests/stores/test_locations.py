@@ -63,7 +63,7 @@ def test_other_drivers_options_are_translated_or_dropped():
         ('"postgresql://ann:hunter2@db/app"', "as a URL"),
         ("postgresql//ann:hunter2@db/app", "as a URL"),
         ("ann:hunter2@db/app", "as a URL"),
-        (Path("postgresql://ann:hunter2@db/app"), "not as a Path"),
+        (Path("postgresql://ann:hunter2@db/app"), "a Path drops one"),
         ("postgresql://ann:hunter2/app", "cannot read the URL"),
         ("postgresql://ann:hunter2@db:port/app", "cannot read the URL"),
         ("postgresql://ann:hunter2@db:99999/app", "cannot read the URL"),
