@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import AsyncIterable, Hashable, Iterable, Sized
-from typing import Any, Literal, TypeVar, overload
+from typing import Any, Literal, NoReturn, TypeVar, overload
 
 from .._base.errors import InvalidPlan
 from .._base.snapshot import Failure
@@ -69,6 +69,9 @@ class LazySource:
         if plans is None:
             raise InvalidPlan("a lazy batch can be read only once: build it again, or give a list")
         return plans
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a lazy batch cannot leave its process: give batch() a list")
 
 
 class Batch(Container[R]):

@@ -21,6 +21,7 @@ def cancel(tree: Tree, node: Node, *, interrupt: bool, progress: float) -> bool:
     if state.outcome == "failed" and node.stage == OPEN:
         return False  # the failure came first, and its `catch` is due
     state.cancel = max(state.cancel, HARD if interrupt else SOFT)
+    node.twin = None  # an equal call that comes now must run, not share this one's end
     tree.marked.append(node)
     tree.schedule(node)
     if state.outcome not in (None, "cancelled"):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator, Generator, Iterable
+from collections.abc import AsyncIterable, AsyncIterator, Generator, Iterable
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Generic
@@ -138,7 +138,7 @@ class Handle(Generic[R]):
         """Run again whatever did not complete, or lift a stop. Returns once that is stored."""
         await self._write(partial(steering.restart, self._ref))
 
-    async def add(self, plans: Plan[Any] | Iterable[Plan[Any]]) -> None:
+    async def add(self, plans: Plan[Any] | Iterable[Plan[Any]] | AsyncIterable[Plan[Any]]) -> None:
         """Grow a batch whose outcome is not set.
 
         From one of the batch's own jobs, the plans are stored with that job's next checkpoint or
@@ -149,7 +149,10 @@ class Handle(Generic[R]):
         node = own or await self._read(partial(snapshots.locate, self._ref))
         steering.check_can_grow(node)
         setting = setting_below(node)
-        plans = [plans] if isinstance(plans, Plan) else plans
+        if isinstance(plans, Plan):
+            plans = [plans]
+        elif isinstance(plans, AsyncIterable):
+            plans = [plan async for plan in plans]
         if (recorder := self._runtime._recorder) is not None:
             plans = await recorder.sift(plans, setting)
         with Stager(session.write).discarding_on_error() as stager:

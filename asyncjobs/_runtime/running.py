@@ -1,4 +1,4 @@
-"""`runtime.run`: work that lasts as long as its caller, unless it has a key."""
+"""`runtime.run`: work that lasts as long as its caller, unless others can share it."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ import anyio
 from .._base import log
 from .._base.errors import AsyncJobsError
 from .._operations import steering
+from .._plans.compile import twin_key
 from .._plans.plan import Plan, R, require_plan
 from . import dispatching
 from .handle import Handle
@@ -36,16 +37,16 @@ async def run(session: Session, plan: Plan[R], key: str | None) -> R:
 async def begin(session: Session, plan: Plan[R], key: str | None) -> tuple[Handle[R], bool]:
     """The handle, and whether the work is the caller's alone, to be cancelled with it."""
     require_plan(plan, "run()")
+    is_shared = key is not None or twin_key(plan) is not None
     in_flight: list[asyncio.Future[dispatching.Stored]] = []
     endings_heard = session.watcher.endings_heard
     try:
         ref, is_new = await dispatching.dispatch_one(session, plan, key, in_flight)
     except asyncio.CancelledError:
-        if key is None and in_flight:
+        if in_flight and not is_shared:
             with _winding_down(session):
-                [(ref, is_new)] = await in_flight[0]
-                if is_new:
-                    await session.handle(ref)._cancel_and_wait()
+                [(ref, _)] = await in_flight[0]
+                await session.handle(ref)._cancel_and_wait()
         raise
     handle = session.handle(ref)
     if is_new:
@@ -53,7 +54,7 @@ async def begin(session: Session, plan: Plan[R], key: str | None) -> tuple[Handl
     elif key is not None and not await handle._write(partial(steering.resume, ref)):
         remedy = "to run it anew, delete it or use another key"
         log.event(WARNING, "stored_result_returned", key=key, id=handle.id, remedy=remedy)
-    return handle, is_new and key is None
+    return handle, not is_shared
 
 
 @contextlib.contextmanager

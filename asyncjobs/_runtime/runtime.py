@@ -164,6 +164,7 @@ class Runtime:
 
         If the caller is cancelled, so is the plan, and this waits a bounded time for its
         `finally_`. Work with a `key` is left to go on instead, and running it again resumes it.
+        So is a bare call of a `unique` job, which others may be waiting for too.
         """
         if self._recorder is not None:
             return await (await self.dispatch(plan, key=key))

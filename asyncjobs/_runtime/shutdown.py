@@ -14,16 +14,20 @@ import anyio
 from .._base import log
 from .._base.errors import NotFound, StoreError
 from .._base.snapshot import Status
+from .._base.time import SECOND
 from .._operations import steering
 from .._operations.shift import hand_in
 from .._operations.snapshots import Filter, find
+from .._operations.survey import survey
 from .._rules.node import Ref, parse_public_id
+from .._stores.base import Tx
 from .._worker.worker import Worker
 
 if TYPE_CHECKING:
     from .session import Session
 
 _UNFINISHED = Filter([Status.pending, Status.running, Status.stopping, Status.stopped])
+_WINDING_DOWN = Filter([Status.running, Status.cancelling])
 _LAST_WRITE = 0.5  # even with no time left, outcomes that are known deserve a try
 
 
@@ -66,7 +70,7 @@ class Shutdown:
 
         async def finish() -> None:
             if not session.store.is_durable:
-                await session.drain()  # for `finally_`
+                await self._run_callbacks()
             worker.stop_taking_work()
             await _until_idle(worker)
 
@@ -115,6 +119,20 @@ class Shutdown:
                 with contextlib.suppress(NotFound):
                     await session.write(partial(steering.cancel, ref, True))
 
+    async def _run_callbacks(self) -> None:
+        """Those of what was cancelled, which may be in a paused queue or have to wait a little."""
+        session = self._session
+        for queue in (await session.read(survey)).paused:
+            await session.write(partial(steering.set_paused, queue, False))
+        while True:
+            await session.drain()
+            wait = await session.read(_seconds_to_next_timer)
+            if wait is None or anyio.current_time() + wait > self._patience.deadline:
+                break
+            await asyncio.sleep(wait)
+        for _, plan in await session.read(partial(find, _WINDING_DOWN, 2**62, 200)):
+            log.event(WARNING, "callbacks_discarded", plan=plan.name, id=plan.id)
+
     async def _flush(self, deadline: float) -> None:
         writer = self._session.writer
         with anyio.move_on_after(max(deadline - anyio.current_time(), _LAST_WRITE)):
@@ -122,6 +140,11 @@ class Shutdown:
                 await asyncio.sleep(0.001)
             return
         _log_unstored()
+
+
+async def _seconds_to_next_timer(tx: Tx) -> float | None:
+    due = (await survey(tx)).next_timer
+    return None if due is None or not tx.time_passes else (due - tx.now) / SECOND
 
 
 def _log_unstored() -> None:

@@ -88,3 +88,34 @@ async def test_a_restarted_call_waits_for_the_equal_one_that_runs(runtime):
     doors.open("other")
     await failed
     assert doors.started == ["flaky", "other", "flaky"]
+
+
+@job(unique=True)
+async def slow_to_clean_up() -> None:
+    try:
+        await doors.visit("work")
+    except asyncio.CancelledError:
+        await doors.visit("clean-up")
+        raise
+
+
+async def test_a_call_after_a_cancel_runs_once_the_cancelled_one_has_stopped(runtime):
+    cancelled = await runtime.dispatch(slow_to_clean_up())
+    await doors.settle(runtime, {"work"}, blocked=0)
+    assert await cancelled.cancel()
+    again = await runtime.dispatch(slow_to_clean_up())
+    assert again != cancelled
+    await doors.settle(runtime, {"clean-up"}, blocked=1)
+    doors.open("work", "clean-up")
+    await again
+    assert doors.started == ["work", "clean-up", "work"]
+
+
+async def test_a_cancelled_run_leaves_the_call_to_those_who_share_it(runtime):
+    caller = asyncio.create_task(runtime.run(refresh("a")))
+    await doors.settle(runtime, {"a"}, blocked=0)
+    shared = await runtime.dispatch(refresh("a"))
+    caller.cancel()
+    await asyncio.wait([caller])
+    doors.open("a")
+    assert (await shared.wait()).status == "completed"

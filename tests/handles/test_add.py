@@ -36,6 +36,16 @@ async def crawl(depth: int) -> int:
     return depth
 
 
+async def test_members_can_come_from_an_async_generator(runtime):
+    async def more():
+        yield square(3)
+
+    handle = await runtime.dispatch(batch([held("a")]))
+    await handle.add(more())
+    latches["a"].set()
+    assert await handle == ["a", 9]
+
+
 async def test_a_batch_grows_from_outside_until_its_outcome_is_set(runtime):
     whole = await runtime.dispatch(chain(square(2), batch([held("a")]).options(queue="q")))
     first, growing = await listed(whole.members())

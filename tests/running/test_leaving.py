@@ -115,6 +115,18 @@ async def test_memory_drains_on_a_normal_exit_and_cancels_what_is_not_due(caplog
     assert "work_discarded" in warning and distant.id in warning
 
 
+async def test_memory_waits_for_a_finally_that_is_paused_or_due_soon_and_names_others(caplog):
+    never = note("never").options(delay=3600)
+    async with Runtime(":memory:") as runtime:
+        await runtime.pause("held")
+        await runtime.dispatch(never.finally_(note("paused").options(queue="held")))
+        await runtime.dispatch(never.finally_(note("soon").options(delay=0.05)))
+        distant = await runtime.dispatch(never.finally_(never))
+    assert sorted(events) == ["paused", "soon"]
+    [warning] = [line for line in caplog.messages if "callbacks_discarded" in line]
+    assert distant.id in warning
+
+
 @pytest.mark.parametrize("how", ["error", "cancel", "cancel in exit", "scope", "scope in exit"])
 async def test_memory_runs_finally_on_any_exit(how):
     scope = anyio.CancelScope()

@@ -42,6 +42,11 @@ def fans_out() -> Plan[list[tuple[Point, int]]]:
     return batch([doubled(Point(1))])
 
 
+@job(process=True)
+def fans_out_lazily() -> Plan[list[tuple[Point, int]]]:
+    return batch(doubled(Point(x)) for x in range(2))
+
+
 @job(process=True, retries=1, backoff=0, retry_on=ConnectionError)
 def fails(how: str) -> str:
     if how == "exit":
@@ -182,3 +187,9 @@ async def test_a_child_that_is_starting_is_spared_the_terminals_ctrl_c(tmp_path)
         await until((tmp_path / "squares.py.importing").exists)
         script.press_ctrl_c()
         assert (await script.end(), script.out, script.err) == (0, "Square(area=9)\n", "")
+
+
+@one_store
+async def test_a_lazy_batch_from_a_child_is_refused_with_the_remedy(runtime):
+    with pytest.raises(JobFailed, match=r"give batch\(\) a list"):
+        await runtime.run(fans_out_lazily())
