@@ -67,5 +67,8 @@ async def rated(tag: str, previous: Any = None) -> str:
 
 @job
 async def fan_out(tag: str, count: int, previous: Any = None) -> Plan[list[str]]:
-    with noted(tag, previous):
-        return batch(work(f"{tag}.{index}", "quick") for index in range(count))
+    def members():
+        with noted(tag, previous):  # until its batch has been read, the job can be interrupted
+            yield from (work(f"{tag}.{index}", "quick") for index in range(count))
+
+    return batch(members())
