@@ -87,8 +87,8 @@ async def _remove(tx: Tx, ids: list[int]) -> None:
     if ids:
         await tx.retire_ids(max(ids))
         await places.free(tx, ids)
-        await tx.execute("DELETE FROM asyncjobs_history WHERE node IN $1", ids)
-        await tx.execute("DELETE FROM asyncjobs_tags WHERE node IN $1", ids)
+        for table in ("asyncjobs_arguments", "asyncjobs_history", "asyncjobs_tags"):
+            await tx.execute(f"DELETE FROM {table} WHERE node IN $1", ids)
         await tx.execute("DELETE FROM asyncjobs_nodes WHERE id IN $1", ids)
 
 

@@ -35,17 +35,20 @@ Copy = tuple[int, int, str | None]
 """An id, a token and arguments."""
 
 
-def small(column: str) -> str:
-    """A large column's value if it is short enough to read in bulk, else NULL."""
-    return f"CASE WHEN octet_length(n.{column}) <= 8192 THEN n.{column} END"
+_SMALL = 8192  # short enough to read in bulk
 
+SMALL_RESULT = f"CASE WHEN octet_length(n.result) <= {_SMALL} THEN n.result END"
 
-WITH_ARGS = f"{COLUMNS}, {small('args')}"
-"""For nodes that may be claimed."""
+WITH_ARGS = f"{COLUMNS}, n.args"
+"""For nodes that may be claimed. Large arguments are NULL here, and in a table of their own, since
+SQLite writes all of a row again at each change."""
+
+_LARGE = {"args": "coalesce(n.args, (SELECT args FROM asyncjobs_arguments WHERE node = $1))"}
 
 
 async def read_large(tx: Tx, column: str, id: int) -> str | None:
-    value: str | None = await tx.value(f"SELECT {column} FROM asyncjobs_nodes WHERE id = $1", id)
+    sql = f"SELECT {_LARGE.get(column, column)} FROM asyncjobs_nodes n WHERE id = $1"
+    value: str | None = await tx.value(sql, id)
     return value
 
 
@@ -101,7 +104,17 @@ async def insert_nodes(tx: Tx, nodes: Sequence[Node], copies: Mapping[int, list[
     columns["spec"] = ["{}" if spec is PLAIN else _encode_spec(spec) for spec in columns["spec"]]
     if copies:
         columns = _with_copies(columns, copies)
+    if max(map(len, filter(None, columns.get("args", ()))), default=0) > _SMALL:
+        columns["args"] = await _set_large_aside(tx, columns["id"], columns["args"])
     await tx.insert("asyncjobs_nodes", columns)
+
+
+async def _set_large_aside(
+    tx: Tx, ids: Sequence[int], args: Sequence[str | None]
+) -> list[str | None]:
+    large = {id: text for id, text in zip(ids, args, strict=True) if text and len(text) > _SMALL}
+    await tx.insert("asyncjobs_arguments", {"node": [*large], "args": [*large.values()]})
+    return [None if id in large else text for id, text in zip(ids, args, strict=True)]
 
 
 def _with_copies(columns: Columns, copies: Mapping[int, list[Copy]]) -> dict[str, Sequence[Any]]:

@@ -13,7 +13,7 @@ from .._rules.node import BLEMISHED, HIDDEN, Node, Ref
 from .._rules.views import cancellation, status_of
 from .._stores.base import Tx
 from .loading import Loader
-from .nodes import decode_spec, decode_state, small
+from .nodes import SMALL_RESULT, decode_spec, decode_state
 from .snapshots import snapshots, standing
 
 
@@ -35,7 +35,7 @@ class Members(msgspec.Struct, gc=False):
 
 Stored: TypeAlias = Value | Members | Failure | None
 
-_SELECT = f"SELECT id, name, {small('result')}, status, kind, state, spec FROM asyncjobs_nodes n"
+_SELECT = f"SELECT id, name, {SMALL_RESULT}, status, kind, state, spec FROM asyncjobs_nodes n"
 _MEMBERS = f"{_SELECT} WHERE parent = $1 AND position >= $2 ORDER BY position LIMIT $3"
 
 

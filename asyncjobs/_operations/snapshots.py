@@ -13,7 +13,7 @@ from .._rules.runs import is_unreached
 from .._rules.views import snapshot_of, status_of
 from .._stores.base import Tx
 from .loading import Loader
-from .nodes import CLAIMED_ROOT, UNCLAIMED_ROOT, read_large, small
+from .nodes import CLAIMED_ROOT, UNCLAIMED_ROOT, read_large
 
 _STORED_STATUSES = [*(status.value for status in Status if status != "abandoned"), BLEMISHED]
 
@@ -49,7 +49,7 @@ async def snapshots(
 async def arguments(tx: Tx, nodes: Sequence[Node]) -> dict[int, dict[str, Any]]:
     """The arguments of those nodes that are jobs, as plain JSON values."""
     ids = [node.id for node in nodes if node.kind == "job"]
-    sql = f"SELECT id, {small('args')} FROM asyncjobs_nodes n WHERE id IN $1"
+    sql = "SELECT id, args FROM asyncjobs_nodes WHERE id IN $1"
     return {
         id: msgspec.json.decode(text or await read_large(tx, "args", id) or "{}")
         for id, text in (await tx.rows(sql, ids) if ids else ())

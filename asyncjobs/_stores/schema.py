@@ -52,6 +52,8 @@ CREATE INDEX asyncjobs_failed ON asyncjobs_nodes (root, id, name)
 CREATE UNIQUE INDEX asyncjobs_keys ON asyncjobs_nodes (key) WHERE key IS NOT NULL;
 CREATE UNIQUE INDEX asyncjobs_twins ON asyncjobs_nodes (twin) WHERE twin IS NOT NULL;
 
+CREATE TABLE asyncjobs_arguments (node {int} PRIMARY KEY, args {text} NOT NULL);
+
 CREATE TABLE asyncjobs_tags (tag {text} NOT NULL, node {int} NOT NULL, PRIMARY KEY (tag, node));
 CREATE INDEX asyncjobs_tags_of ON asyncjobs_tags (node);
 

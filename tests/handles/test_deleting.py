@@ -155,3 +155,14 @@ async def test_a_running_runtime_prunes_by_itself_and_a_result_can_still_be_read
     async with Runtime(db, keep=0) as runtime:
         assert await runtime.run(batch([square(2)])) == [4]
         await comes_down_to(runtime, 0)
+
+
+async def test_large_arguments_go_with_their_plan(runtime):
+    texts = ["short", "long " * 2000, "longer " * 2000]
+    handles = await runtime.dispatch_many([*map(note, texts), batch(list(map(note, texts)))])
+    assert await asyncio.gather(*handles) == [*texts, texts]
+    assert [*(await handles[1].snapshot()).args.values()] == [texts[1]]
+    assert await rows(runtime, "arguments") == 4
+    for handle in handles:
+        await handle.delete()
+    assert await rows(runtime, "arguments") == 0

@@ -55,6 +55,7 @@ async def test_a_released_database_opens_whole_and_its_work_goes_on(stored, monk
             "stopped": 14,
             "pending": 9,
             "gated": [1, 2],
+            "large": 10_000,
         }
         assert {key: await handles[key] for key in expected} == expected
     only_what_was_left = ["0 0", "10 1", "13 1", "4 4", "8 1", "8 8", "9 50"]

@@ -55,6 +55,11 @@ async def add(a: int, b: int) -> int:
     return a + b
 
 
+@job(name="release.measure")
+async def measure(text: str) -> int:
+    return len(text)
+
+
 @job(name="release.fragile", retries=1, backoff=0)
 async def fragile(value: int) -> int:
     if not world["is_mended"]:
@@ -90,6 +95,7 @@ WAITING = {
     "delayed": add(5, 5).options(at=datetime(2100, 1, 1, tzinfo=UTC)),
     "gated": batch([guarded(1), guarded(2)]),
     "paused": add(6, 6).options(queue="paused"),
+    "large": measure("long " * 2000),
     "cancelling": add(7, 7).finally_(add(8, 8)),
 }
 

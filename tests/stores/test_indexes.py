@@ -14,10 +14,10 @@ from asyncjobs._runtime.outline import outline
 from asyncjobs._stores.postgres.tx import BEGIN_WRITE
 from asyncjobs._stores.sqlite.connection import Connection
 
-from ..crashes.tools import echo, fail_once, hold, is_postgres, sql
+from ..crashes.tools import echo, fail_once, hold, is_postgres, note, sql
 from ..support.waiting import listed, until
 
-GROWING = r"asyncjobs_(nodes|tags|history|places)"
+GROWING = r"asyncjobs_(nodes|arguments|tags|history|places)"
 
 # Indexes that hold only live or failed work, and so may be read from end to end.
 SMALL = r"asyncjobs_(claims|timers|lines|failed|places_free|places_of)"
@@ -28,6 +28,7 @@ LEADING_COLUMNS = {
     "asyncjobs_roots": "status",
     "asyncjobs_keys": "key",
     "asyncjobs_twins": "twin",
+    "asyncjobs_arguments_pkey": "node",
     "asyncjobs_tags_pkey": "tag",
     "asyncjobs_tags_of": "node",
     "asyncjobs_history_of": "node",
@@ -60,6 +61,7 @@ async def use_every_feature(db, ledger):
             await listed(pages)
         await listed(handle.results()), await listed(handle.failures()), await handle.history()
         await handle.restart(), await handle.wait(), await outline(handle)
+        await runtime.run(note(ledger.path, "long " * 2000))
         await runtime.run(gated(1)), await runtime.drain()
         await (await runtime.dispatch(chain(broken()).options(tags=["tag"]))).wait()
 

@@ -8,7 +8,9 @@ from collections.abc import Sequence
 
 from ..base import Tx
 
-_GROWING = ("asyncjobs_nodes", "asyncjobs_tags", "asyncjobs_history", "asyncjobs_places")
+_GROWING = tuple(
+    f"asyncjobs_{name}" for name in ("nodes", "arguments", "tags", "history", "places")
+)
 _SMALL = 1000
 
 
