@@ -10,6 +10,7 @@ from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from .._operations.claim import PROCESSES, SUSPECTS, Demand
+from .lookahead import Lookahead
 
 if TYPE_CHECKING:
     from .attempt import Attempt
@@ -18,10 +19,6 @@ if TYPE_CHECKING:
 # and so how long a cancel or another's dispatch waits. Plain jobs by themselves cost far less.
 MOST_CLAIMS = 250
 MOST_PLAIN_CLAIMS = 1000
-
-_QUICK = 0.001
-_AHEAD_SECONDS = 0.04
-_STREAK = 8
 
 
 class Slots:
@@ -37,24 +34,22 @@ class Slots:
         self.started = 0
         self.most_claims = MOST_CLAIMS
 
-        self._streak = self._recent = self._ahead = 0
-        self._typical = _QUICK
+        # Each pool has its own, or quick jobs elsewhere would have the worker hoard its slow ones.
+        self._ahead, self._ahead_in = Lookahead(), {pool: Lookahead() for pool in self._pools}
+        self._lookaheads = self._ahead, *self._ahead_in.values()
 
     def demand(self) -> Demand:
         """While jobs are shorter than a commit, it asks for more than there is room for."""
-        ahead = self._ahead
-        pools = {pool: free + ahead * (pool[0] != "\t") for pool, free in self._pools.items()}
+        pools = {pool: free + self._ahead_in[pool].count for pool, free in self._pools.items()}
         for needs, attempts in self._backlog.items():
             for pool in needs:
                 pools[pool] -= len(attempts)
-        total = self._free + ahead - self.waiting - len(self._returning)
+        total = self._free + self._ahead.count - self.waiting - len(self._returning)
         return Demand(max(0, min(self.most_claims, total)), pools)
 
     def adapt(self) -> None:
-        """Once for each transaction: look ahead by about as much as the last ones got through."""
-        wish = max(3 * self._recent, self._ahead * 3 // 4)
-        bound = min(self._streak, int(_AHEAD_SECONDS / self._typical), 2 * self.most_claims)
-        self._ahead, self._recent = min(wish, bound) if self._streak >= _STREAK else 0, 0
+        for each in self._lookaheads:
+            each.adapt(2 * self.most_claims)
 
     def enqueue(self, attempt: Attempt) -> None:
         if (attempts := self._backlog.get(attempt.pools)) is None:
@@ -76,12 +71,10 @@ class Slots:
     def release(self, attempt: Attempt, duration: float) -> None:
         if attempt.holds_slot:
             self._move(attempt, -1)
-        self._recent += 1
-        if duration < _QUICK:
-            self._streak += self._streak < 4 * MOST_PLAIN_CLAIMS
-            self._typical += (duration - self._typical) / 32
-        else:
-            self._streak = self._streak * 7 // 8
+        self._ahead.note_finished(duration)
+        for pool in attempt.pools:
+            if pool != SUSPECTS:
+                self._ahead_in[pool].note_finished(duration)
 
     def withdraw(self, unwanted: Callable[[Attempt], bool]) -> Iterator[Attempt]:
         """Take claimed jobs that have not started out of the backlog."""
@@ -95,7 +88,8 @@ class Slots:
                     kept.append(attempt)
 
     def stop_looking_ahead(self) -> None:
-        self._streak = self._ahead = 0
+        for each in self._lookaheads:
+            each.stop()
 
     @contextlib.asynccontextmanager
     async def lent(self, attempt: Attempt) -> AsyncIterator[None]:

@@ -4,7 +4,7 @@ import contextlib
 import pytest
 
 from asyncjobs import JobFailed, Runtime, batch, current, job
-from asyncjobs._worker import slots, worker
+from asyncjobs._worker import lookahead, worker
 
 from ..support.waiting import counts, reaches
 from .jobs import events, fence, gates, happens, note, wait_at
@@ -68,8 +68,8 @@ async def test_a_job_has_its_slot_again_however_its_wait_ended(db, lender):
 @pytest.fixture
 def eager(monkeypatch):
     """A worker that takes every job for quick, however loaded the machine is."""
-    monkeypatch.setattr(slots, "_QUICK", 60)
-    monkeypatch.setattr(slots, "_AHEAD_SECONDS", 60_000)
+    monkeypatch.setattr(lookahead, "_QUICK", 60)
+    monkeypatch.setattr(lookahead, "_AHEAD_SECONDS", 60_000)
     monkeypatch.setattr(worker, "_STALL_CHECK", 3600)
 
 
@@ -123,3 +123,10 @@ async def test_jobs_claimed_ahead_go_to_other_workers_once_jobs_turn_slow(db, ea
         async with Runtime(db):
             await reaches(handle, completed=50 + AHEAD, running=1)
     assert events.count("behind") == AHEAD
+
+
+async def test_quick_jobs_in_one_queue_do_not_have_anothers_slow_ones_claimed_ahead(db, eager):
+    async with Runtime(db, queues={"default": 10, "slow": 1}, shutdown_timeout=0) as runtime:
+        slow = await runtime.dispatch(batch([wait_at("slow")] * 20).options(queue="slow"))
+        await runtime.run(batch([note("quick")] * AHEAD))
+        assert counts(await slow.snapshot()) == {"running": 1, "pending": 19}
