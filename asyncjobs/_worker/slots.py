@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 # Claims in one transaction. They bound how long the worker holds the write lock and the event loop,
 # and so how long a cancel or another's dispatch waits. Plain jobs by themselves cost far less.
 MOST_CLAIMS = 250
-MOST_PLAIN_CLAIMS = 1000
+MOST_PLAIN_CLAIMS = 2000
 
 
 class Slots:

@@ -97,8 +97,13 @@ class PostgresTx(Tx):
             del constant[first]
         sql = make_sql(_binding, table, tuple(constant), tuple(varying), *expected)
         self.has_written = True
-        params = *constant.values(), *varying.values(), *expected.values()
-        return await self._connection.execute(sql, *params)
+        arrays = [_literal(v) if name in INTEGER_COLUMNS else v for name, v in varying.items()]
+        return await self._connection.execute(sql, *constant.values(), *arrays, *expected.values())
+
+
+def _literal(numbers: Sequence[int | None]) -> str:
+    """An array as text, since asyncpg would ask of each number whether it is an array itself."""
+    return f"{{{msgspec.json.encode(numbers)[1:-1].decode()}}}"
 
 
 @lru_cache(maxsize=1024)
@@ -119,10 +124,13 @@ def _translate(sql: str) -> str:
 
 
 def _binding(constant: Names, varying: Names) -> Binding:
-    typed = {
+    values = {
         name: f"${index}::{'bigint' if name in INTEGER_COLUMNS else 'text'}"
-        for index, name in enumerate(constant + varying, 1)
+        for index, name in enumerate(constant, 1)
     }
-    arrays = ", ".join(f"{typed[name]}[]" for name in varying)
-    values = typed | {name: f"r.{name}" for name in varying}
-    return Binding(values, f"FROM unnest({arrays}) r({', '.join(varying)})", "$", len(typed))
+    arrays = ", ".join(
+        f"${index}::{'text::bigint' if name in INTEGER_COLUMNS else 'text'}[]"
+        for index, name in enumerate(varying, len(constant) + 1)
+    )
+    values |= {name: f"r.{name}" for name in varying}
+    return Binding(values, f"FROM unnest({arrays}) r({', '.join(varying)})", "$", len(values))
