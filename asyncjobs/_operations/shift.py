@@ -23,6 +23,7 @@ class Order(msgspec.Struct):
     taker: Taker
     reports: list[Report]
     review_all: bool
+    serves_timers: bool = True
 
 
 class Shift(msgspec.Struct):
@@ -52,10 +53,10 @@ async def work_shift(order: Order, tx: Tx) -> Shift:
     unhindered, set_aside = True, False
     verdicts, reviewed = None, None if order.review_all else tx.news.marked
     if claims is None:
-        if _is_due(found.next_timer, tx):
+        if order.serves_timers and _is_due(found.next_timer, tx):
             unhindered = await wake_due(tx)
             found = await survey(tx)
-        if _is_due(found.next_place, tx):
+        if order.serves_timers and _is_due(found.next_place, tx):
             unhindered &= await admit_waiting(tx)
             found = await survey(tx)
         if order.review_all or reviewed:

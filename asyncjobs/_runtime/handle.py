@@ -124,7 +124,8 @@ class Handle(Generic[R]):
 
         With `interrupt=False`, running jobs finish. `finally_` runs either way.
         """
-        return await self._write(partial(steering.cancel, self._ref, interrupt))
+        cancel = partial(steering.cancel, self._ref, interrupt)
+        return await self._session.writer.submit(cancel, [self._ref.root], urgent=True)
 
     async def stop(self) -> bool:
         """Hold the whole dispatched plan: running jobs finish, and nothing starts.
@@ -132,7 +133,7 @@ class Handle(Generic[R]):
         False if it has ended or is being cancelled.
         """
         stop = partial(steering.stop, self._ref)
-        return await self._session.writer.submit(stop, [self._ref.root], fence=True)
+        return await self._session.writer.submit(stop, [self._ref.root], fence=True, urgent=True)
 
     async def restart(self) -> None:
         """Run again whatever did not complete, or lift a stop. Returns once that is stored."""

@@ -33,6 +33,7 @@ class _Request:
     dispatches: Sequence[Dispatch] = ()
     roots: Collection[int] = ()
     fence: bool = False
+    urgent: bool = False
 
 
 class Writer:
@@ -43,7 +44,7 @@ class Writer:
         self._in_flight: list[_Request] = []
         self._wake = asyncio.Event()
         self.wake = self._wake.set
-        self._is_closed = self._is_cut_off = False
+        self._is_closed = self._is_cut_off = self._has_hurried = False
         self.worker: Worker | None = None
         self.is_busy = False
 
@@ -65,10 +66,15 @@ class Writer:
         *,
         patient: bool = False,
         fence: bool = False,
+        urgent: bool = False,
     ) -> asyncio.Future[T]:
-        """`roots` are the trees that it changes. Cancelling the future withdraws it, if in time."""
+        """`roots` are the trees that it changes. Cancelling the future withdraws it, if in time.
+
+        An `urgent` one does not wait for the worker's outcomes and claims to be written with it.
+        """
         request = self._enqueue(_OPERATION_WEIGHT, math.inf if patient else self._health.deadline())
-        request.operation, request.roots, request.fence = operation, roots, fence
+        request.operation, request.roots = operation, roots
+        request.fence, request.urgent = fence, urgent
         return request.answer
 
     def dispatch(self, items: Sequence[Dispatch]) -> asyncio.Future[list[tuple[Ref, bool]]]:
@@ -103,7 +109,11 @@ class Writer:
     async def _write_next(self) -> bool:
         self._in_flight = requests = self._take_requests()
         order = None
-        if self.worker is not None:
+        # Never twice in a row, or a stream of cancels would keep the worker from its turn.
+        self._has_hurried = not self._has_hurried and any(each.urgent for each in requests)
+        if self.worker is not None and self._has_hurried:
+            order = self.worker.least_order()
+        elif self.worker is not None:
             may_claim = not self._doubtful or sum(map(len, self._doubtful)) < _MOST_DOUBTFUL
             order = self.worker.order(anyway=bool(requests), may_claim=may_claim)
         retries = bool(self._doubtful or self._refused) and self._loop.time() >= self._retry_at

@@ -91,6 +91,11 @@ class Worker:
         self._wants_shift = self._wants_review = False
         return order
 
+    def least_order(self) -> Order:
+        """For a transaction that must be quick: only to hear what it does to this worker's jobs."""
+        self._wants_shift = True
+        return Order(Taker(self.id, self.abilities, _NOTHING), [], False, serves_timers=False)
+
     def take_back(self, order: Order) -> None:
         """The transaction did not commit."""
         self.reports[:0] = order.reports
