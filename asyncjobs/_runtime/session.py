@@ -141,8 +141,11 @@ class Session:
             if (real := await recorder.offer(plan, setting)) is None:
                 return None
             plan = real
-        with Stager(partial(self.write, patient=True)).discarding_on_error() as stager:
-            return await stager.prepare(plan, setting)
+        # The function has returned, so a cancel is too late to undo the job.
+        with anyio.CancelScope(shield=True) as shield:
+            with Stager(partial(self.write, patient=True), shield).discarding_on_error() as stager:
+                return await stager.prepare(plan, setting)
+        raise AssertionError("nothing cancels the shield itself")
 
     def own_attempt(self) -> Attempt | None:
         """The job that is calling, if this session runs it."""

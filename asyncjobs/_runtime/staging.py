@@ -4,10 +4,19 @@ and the transaction that dispatches the plan only links those in."""
 import asyncio
 import contextlib
 import time
-from collections.abc import AsyncGenerator, AsyncIterable, Callable, Generator, Iterable, Iterator
+from collections.abc import (
+    AsyncGenerator,
+    AsyncIterable,
+    AsyncIterator,
+    Callable,
+    Generator,
+    Iterable,
+    Iterator,
+)
 from functools import partial
 from typing import Any
 
+from anyio import CancelScope
 from msgspec.structs import replace
 
 from .._base.errors import InvalidState
@@ -35,8 +44,13 @@ _SLICE = 0.002  # how long reading plans may hold the event loop
 
 
 class Stager:
-    def __init__(self, write: Callable[[Operation[Any]], asyncio.Future[Any]]) -> None:
-        self._write = write
+    def __init__(
+        self,
+        write: Callable[[Operation[Any]], asyncio.Future[Any]],
+        shield: CancelScope | None = None,
+    ) -> None:
+        """A `shield` around the staging is lowered while a lazy batch is read: it may not end."""
+        self._write, self._shield = write, shield
         self._writes: list[asyncio.Future[int]] = []
         """The first write for each hidden node, which gives its id."""
         self._slice_ends = time.monotonic() + _SLICE
@@ -77,6 +91,15 @@ class Stager:
                 await self._breathe()
         return blueprints
 
+    @contextlib.asynccontextmanager
+    async def _reading(self, plan: Plan[Any]) -> AsyncIterator[AsyncIterable[Plan[Any]]]:
+        with contextlib.ExitStack() as stack:
+            if self._shield is not None and isinstance(plan, Batch) and plan.is_lazy:
+                stack.callback(setattr, self._shield, "shield", self._shield.shield)
+                self._shield.shield = False
+            async with contextlib.aclosing(read_members(plan)) as members:
+                yield members
+
     async def _breathe(self) -> None:
         if time.monotonic() > self._slice_ends:
             await asyncio.sleep(0)
@@ -89,7 +112,7 @@ class Stager:
         chunk: list[Blueprint] = []
         weight = 0.0
         writing: asyncio.Future[int] | None = None
-        async with contextlib.aclosing(read_members(plan)) as members:
+        async with self._reading(plan) as members:
             async for member in members:
                 if member._weight <= CHUNK_WEIGHT:
                     chunk.append(compile_plan(member, where))

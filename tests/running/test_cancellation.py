@@ -286,3 +286,22 @@ async def test_a_cancel_reaches_another_process_and_outlasts_its_death(db, clien
         assert len(ledger.lines("began c")) == 1
         await orphan.restart()
         await ledger.has("began c", 2)
+
+
+@job
+async def fans_out_under_a_cancel(how: str):
+    def members():
+        yield from [note("never")] * 2500
+        while how == "endless":
+            yield note("never")
+
+    with anyio.CancelScope(shield=True):  # so that the cancel is still to be delivered
+        await current().batch.cancel()
+        await until(lambda: current().cancel_requested)
+    return batch(members() if how == "endless" else list(members()))
+
+
+@pytest.mark.parametrize(("how", "completed"), [("large", 1), ("endless", 0)])
+async def test_a_returned_plan_is_stored_unless_it_is_still_being_read(runtime, how, completed):
+    final = await (await runtime.dispatch(batch([fans_out_under_a_cancel(how)]))).wait()
+    assert (final.status, final.completed, events) == ("cancelled", completed, [])
