@@ -1,5 +1,6 @@
 """Judging a path before SQLite touches it, since its own errors do not name the cause."""
 
+import contextlib
 import os
 from pathlib import Path
 
@@ -20,6 +21,8 @@ def usable_path(given: Path, *, create: bool) -> Path:
 
 
 def _problem(path: Path, create: bool) -> str | None:
+    with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+        path.stat()  # raises what the checks below would hide on Python 3.14 and later
     if path.is_dir():
         return f"it is a folder; name a file, such as {path / 'jobs.db'}"
     if not path.parent.is_dir():
