@@ -101,7 +101,7 @@ async def test_what_cannot_be_used_is_refused_clearly_and_left_untouched(path, t
         ".": "it is a folder",
         "typo/jobs.db": "there is no folder",
         "x" * 300: "too long",
-        "a\0b": "null byte",
+        "a\0b": "null (byte|character)",
     }.items():
         with pytest.raises(StoreError, match=words):
             await run_one(tmp_path / name)
