@@ -67,11 +67,12 @@ def read_rows(file: TextIO, spec: Import) -> Iterator[tuple[int, list[str]]]:
     line = number
     try:
         for row in reader:
-            if line > number and (odd := [each for each in suspects if each in "".join(row)]):
-                raise GiveUp(
-                    f"line {line} has {odd[0]!r}, but the header on line {number} is one column: "
-                    "give --skip-lines if that is not the header, or else --delimiter ,"
-                )
+            for each in suspects:
+                if line > number and each in "".join(row):
+                    raise GiveUp(
+                        f"line {line} has {each!r}, but the header on line {number} is one column: "
+                        "give --skip-lines if that is not the header, or else --delimiter ,"
+                    )
             if any(map(str.strip, row)):
                 yield line, row
             line = number + reader.line_num

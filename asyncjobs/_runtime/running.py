@@ -24,26 +24,25 @@ if TYPE_CHECKING:
 
 
 async def run(session: Session, plan: Plan[R], key: str | None) -> R:
-    handle, is_own = await begin(session, plan, key)
+    handle = await begin(session, plan, key)
     try:
         return await handle
     except asyncio.CancelledError:
-        if is_own:
+        if _is_own(plan, key):
             with _winding_down(session):
                 await handle._cancel_and_wait()
         raise
 
 
-async def begin(session: Session, plan: Plan[R], key: str | None) -> tuple[Handle[R], bool]:
-    """The handle, and whether the work is the caller's alone, to be cancelled with it."""
+async def begin(session: Session, plan: Plan[R], key: str | None) -> Handle[R]:
+    """Dispatch the plan, or resume the work that has its key."""
     require_plan(plan, "run()")
-    is_shared = key is not None or twin_key(plan) is not None
     in_flight: list[asyncio.Future[dispatching.Stored]] = []
     endings_heard = session.watcher.endings_heard
     try:
         ref, is_new = await dispatching.dispatch_one(session, plan, key, in_flight)
     except asyncio.CancelledError:
-        if in_flight and not is_shared:
+        if in_flight and _is_own(plan, key):
             with _winding_down(session):
                 [(ref, _)] = await in_flight[0]
                 await session.handle(ref)._cancel_and_wait()
@@ -54,7 +53,12 @@ async def begin(session: Session, plan: Plan[R], key: str | None) -> tuple[Handl
     elif key is not None and not await handle._write(partial(steering.resume, ref)):
         remedy = "to run it anew, delete it or use another key"
         log.event(WARNING, "stored_result_returned", key=key, id=handle.id, remedy=remedy)
-    return handle, not is_shared
+    return handle
+
+
+def _is_own(plan: Plan[R], key: str | None) -> bool:
+    """Whether the work is the caller's alone, to be cancelled with it."""
+    return key is None and twin_key(plan) is None
 
 
 @contextlib.contextmanager

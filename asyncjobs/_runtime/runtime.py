@@ -256,7 +256,7 @@ class Runtime:
             )
         return session
 
-    async def _begin_run(self, plan: Plan[R], key: str | None) -> tuple[Handle[R], bool]:
+    async def _begin_run(self, plan: Plan[R], key: str | None) -> Handle[R]:
         return await running.begin(self._open_session(), plan, key)
 
 

@@ -71,7 +71,7 @@ class _Script:
             session = runtime._open_session()
             is_resumable = key is not None and session.store.is_durable
             try:
-                handle, _ = await runtime._begin_run(plan, key)
+                handle = await runtime._begin_run(plan, key)
                 await _follow(handle, show, cancels=not is_resumable)
                 self.result = await handle
             except asyncio.CancelledError:

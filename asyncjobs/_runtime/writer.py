@@ -108,14 +108,7 @@ class Writer:
 
     async def _write_next(self) -> bool:
         self._in_flight = requests = self._take_requests()
-        order = None
-        # Never twice in a row, or a stream of cancels would keep the worker from its turn.
-        self._has_hurried = not self._has_hurried and any(each.urgent for each in requests)
-        if self.worker is not None and self._has_hurried:
-            order = self.worker.least_order()
-        elif self.worker is not None:
-            may_claim = not self._doubtful or sum(map(len, self._doubtful)) < _MOST_DOUBTFUL
-            order = self.worker.order(anyway=bool(requests), may_claim=may_claim)
+        order = None if self.worker is None else self._take_order(self.worker, requests)
         retries = bool(self._doubtful or self._refused) and self._loop.time() >= self._retry_at
         if not (requests or order or retries):
             if not self._is_cut_off:
@@ -142,6 +135,14 @@ class Writer:
                 requests.append(request)
                 room -= request.weight
         return requests
+
+    def _take_order(self, worker: Worker, requests: list[_Request]) -> Order | None:
+        # Never twice in a row, or a stream of cancels would keep the worker from its turn.
+        self._has_hurried = not self._has_hurried and any(each.urgent for each in requests)
+        if self._has_hurried:
+            return worker.least_order()
+        may_claim = not self._doubtful or sum(map(len, self._doubtful)) < _MOST_DOUBTFUL
+        return worker.order(anyway=bool(requests), may_claim=may_claim)
 
     async def _write_group(self, requests: list[_Request], order: Order | None) -> None:
         try:

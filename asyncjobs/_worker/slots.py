@@ -39,7 +39,7 @@ class Slots:
         self._lookaheads = self._ahead, *self._ahead_in.values()
 
     def demand(self) -> Demand:
-        """While jobs are shorter than a commit, it asks for more than there is room for."""
+        """While jobs are quick, it asks for more than there is room for."""
         pools = {pool: free + self._ahead_in[pool].count for pool, free in self._pools.items()}
         for needs, attempts in self._backlog.items():
             for pool in needs:

@@ -73,7 +73,7 @@ async def test_the_file_may_be_the_applications_own(path):
     assert sql(path, "PRAGMA user_version") == ["41"]
     assert sql(path, "SELECT name FROM nodes") == ["mine"]
     others = sql(path, "SELECT name FROM sqlite_master WHERE name NOT LIKE '%asyncjobs_%'")
-    assert [name for name in others if not name.startswith("sqlite_stat")] == ["nodes"]
+    assert [name for name in others if name != "sqlite_stat4"] == ["nodes", "sqlite_stat1"]
     assert os.listdir(path.parent) == ["jobs.db"]
 
 
