@@ -19,6 +19,9 @@ from .presence import Presence
 
 T = TypeVar("T")
 Operation: TypeAlias = Callable[["Tx"], Awaitable[T]]
+Query: TypeAlias = tuple[str, *tuple[Any, ...]]
+"""SQL, then its parameters."""
+Rows: TypeAlias = Sequence[Sequence[Any]]
 
 # Hints to other runtimes. They only save time: each has polling behind it.
 WORK: Final = 1  # there are new jobs, timers or free places
@@ -61,15 +64,20 @@ class Tx(ABC):
         self.news = News()
 
     @abstractmethod
-    async def rows(self, sql: str, *params: Any) -> Sequence[Sequence[Any]]:
+    async def rows(self, sql: str, *params: Any) -> Rows:
         """Run a query whose values are all small."""
+
+    @abstractmethod
+    async def gather(self, *queries: Query) -> Sequence[Rows]:
+        """Run queries that do not depend on each other as one statement, on one snapshot."""
 
     @abstractmethod
     async def value(self, sql: str, *params: Any) -> Any:
         """Run a query for one value of any size. None if there is no row."""
 
     @abstractmethod
-    async def execute(self, sql: str, *params: Any) -> None: ...
+    async def execute(self, sql: str, *params: Any) -> None:
+        """Like `insert` and `update`, it may run, and fail, with the next read or COMMIT."""
 
     @abstractmethod
     async def insert(self, table: str, columns: Columns) -> None: ...
@@ -114,15 +122,27 @@ class Store(ABC):
     async def close(self) -> None: ...
 
     @abstractmethod
-    async def write(self, operation: Operation[T], *, fence: bool = False) -> T:
+    async def write(
+        self,
+        operation: Operation[T],
+        *,
+        fence: bool = False,
+        roots: Collection[int] = (),
+        synced: bool = True,
+    ) -> T:
         """Run an operation and commit. If this raises, nothing was committed.
 
-        With `fence`, no other transaction claims jobs while this one is open.
+        With `fence`, no other transaction claims jobs while this one is open. The rows of
+        `roots` are locked first, in order of id. Without `synced`, a power cut may undo the commit
+        where it would also end this process, until a later commit is synced.
         """
 
     @abstractmethod
-    async def read(self, operation: Operation[T]) -> T:
-        """Run an operation that only reads, on one consistent state."""
+    async def read(self, operation: Operation[T], *, background: bool = False) -> T:
+        """Run an operation that only reads, on one consistent state.
+
+        Reads in the `background` take turns among themselves, and never delay the others.
+        """
 
     @abstractmethod
     async def within(self, connection: Any, operation: Operation[T]) -> T:

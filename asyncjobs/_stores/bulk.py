@@ -1,5 +1,6 @@
 """Statements that write many rows. A store says only how the values reach them."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
@@ -22,6 +23,12 @@ class Binding(NamedTuple):
 
 Binder: TypeAlias = Callable[[Names, Names], Binding]
 """From the names of the constant and of the varying columns."""
+
+
+def shift_parameters(sql: str, placeholder: str, by: int) -> str:
+    """Renumber a query's parameters, so that it can follow others in one statement."""
+    numbered = rf"(?<={re.escape(placeholder)})\d+"
+    return re.sub(numbered, lambda number: str(int(number[0]) + by), sql)
 
 
 def split_constants(columns: Columns) -> tuple[dict[str, Any], dict[str, Sequence[Any]]]:

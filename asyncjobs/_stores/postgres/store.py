@@ -35,6 +35,7 @@ class PostgresStore(Store):
         if durability == "process":
             self._begin_write += "; SET LOCAL synchronous_commit = off"
         self._writer, self._reader = Link(self._address), Link(self._address)
+        self._background_reader = Link(self._address)
         self._thread: LoopThread | None = None
         self._hints: Hints | None = None
         self._receipts = receipts.Receipts(self._address, self._writer)
@@ -53,11 +54,18 @@ class PostgresStore(Store):
             finally:
                 await self._thread.close()
 
-    async def write(self, operation: Operation[T], *, fence: bool = False) -> T:
-        return await self._run(self._write(operation, fence))
+    async def write(
+        self,
+        operation: Operation[T],
+        *,
+        fence: bool = False,
+        roots: Collection[int] = (),
+        synced: bool = True,
+    ) -> T:
+        return await self._run(self._write(operation, fence, roots))
 
-    async def read(self, operation: Operation[T]) -> T:
-        return await self._run(self._read(operation))
+    async def read(self, operation: Operation[T], *, background: bool = False) -> T:
+        return await self._run(self._read(operation, background))
 
     async def within(self, connection: Any, operation: Operation[T]) -> T:
         if not isinstance(connection, asyncpg.Connection):
@@ -110,9 +118,11 @@ class PostgresStore(Store):
         await self._receipts.discard_last()
         await self._writer.close()
         await self._reader.close()
+        await self._background_reader.close()
 
-    async def _read(self, operation: Operation[T]) -> T:
-        async with self._reader.transaction(BEGIN_READ) as connection:
+    async def _read(self, operation: Operation[T], background: bool = False) -> T:
+        reader = self._background_reader if background else self._reader
+        async with reader.transaction(BEGIN_READ) as connection:
             tx = PostgresTx(connection, await connection.fetchval(f"SELECT {NOW}"), self.clock)
             if self._readers_seen != self._reader.connections_made:
                 self._readers_seen, self._recovered_at = self._reader.connections_made, tx.wall
@@ -120,10 +130,10 @@ class PostgresStore(Store):
             await connection.execute("COMMIT")
             return result
 
-    async def _write(self, operation: Operation[T], fence: bool) -> T:
+    async def _write(self, operation: Operation[T], fence: bool, roots: Collection[int]) -> T:
         for tries in itertools.count(1):
             try:
-                return await self._write_once(operation, fence)
+                return await self._write_once(operation, fence, roots)
             except _RACES:
                 if tries == _RACE_RETRIES:
                     raise
@@ -132,13 +142,15 @@ class PostgresStore(Store):
                 raise
         raise AssertionError
 
-    async def _write_once(self, operation: Operation[T], fence: bool) -> T:
+    async def _write_once(self, operation: Operation[T], fence: bool, roots: Collection[int]) -> T:
         lock = "pg_advisory_xact_lock" if fence else "pg_advisory_xact_lock_shared"
         receipt = None
         try:
             async with self._writer.transaction(self._begin_write) as connection:
                 wall = await connection.fetchval(f"SELECT {NOW} FROM {lock}({CLAIM_LOCK})")
                 tx = PostgresTx(connection, wall, self.clock)
+                if roots:
+                    await tx.lock(roots)
                 result = await operation(tx)
                 if tx.may_have_grown:
                     await statistics.notice_growth(tx)

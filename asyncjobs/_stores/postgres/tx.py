@@ -7,9 +7,18 @@ from typing import Any
 
 import msgspec
 
-from ..base import Tx
-from ..bulk import Binding, Columns, Names, insert_sql, split_constants, update_sql
+from ..base import Query, Rows, Tx
+from ..bulk import (
+    Binding,
+    Columns,
+    Names,
+    insert_sql,
+    shift_parameters,
+    split_constants,
+    update_sql,
+)
 from ..schema import INTEGER_COLUMNS
+from ..sql import for_postgres
 from . import statistics
 from .address import Connection
 
@@ -43,11 +52,16 @@ class PostgresTx(Tx):
         self.has_written = self.may_have_grown = False
         self.rows_updated = 0
 
-    async def rows(self, sql: str, *params: Any) -> Sequence[Sequence[Any]]:
-        if "TRIPLES($1)" in sql:
-            params = (msgspec.json.encode(params[0]).decode(), *params[1:])
-        rows: Any = await self._connection.fetch(_translate(sql), *params)
+    async def rows(self, sql: str, *params: Any) -> Rows:
+        rows: Any = await self._connection.fetch(_translate(sql), *_bind(sql, *params))
         return rows  # type: ignore[no-any-return]
+
+    async def gather(self, *queries: Query) -> Sequence[Rows]:
+        if not queries:
+            return []
+        statement = _as_one_row(*[(query[0], len(query) - 1) for query in queries])
+        params = [param for query in queries for param in _bind(*query)]
+        return list((await self._connection.fetch(statement, *params))[0])
 
     async def value(self, sql: str, *params: Any) -> Any:
         return await self._connection.fetchval(_translate(sql), *params)
@@ -101,6 +115,23 @@ class PostgresTx(Tx):
         return await self._connection.execute(sql, *constant.values(), *arrays, *expected.values())
 
 
+def _bind(sql: str, *params: Any) -> Sequence[Any]:
+    if "TRIPLES($1)" in sql:
+        return (msgspec.json.encode(params[0]).decode(), *params[1:])
+    return params
+
+
+@lru_cache(maxsize=1024)
+def _as_one_row(*queries: tuple[str, int]) -> str:
+    """From each query's SQL and number of parameters. Each column is an array of its rows."""
+    columns, used = [], 0
+    for sql, count in queries:
+        shifted = shift_parameters(_translate(sql), "$", used)
+        columns.append(f"ARRAY(SELECT ROW(q.*) FROM ({shifted}) q)")
+        used += count
+    return f"SELECT {', '.join(columns)}"
+
+
 def _literal(numbers: Sequence[int | None]) -> str:
     """An array as text, since asyncpg would ask of each number whether it is an array itself."""
     return f"{{{msgspec.json.encode(numbers)[1:-1].decode()}}}"
@@ -109,7 +140,7 @@ def _literal(numbers: Sequence[int | None]) -> str:
 @lru_cache(maxsize=1024)
 def _translate(sql: str) -> str:
     triple = ", ".join(f"(t ->> {i})::bigint AS {name}" for i, name in enumerate("abc"))
-    sql = sql.replace(
+    sql = for_postgres(sql).replace(
         "TRIPLES($1)", f"(SELECT {triple} FROM jsonb_array_elements($1::text::jsonb) t)"
     )
     # A subquery with an OFFSET is planned by itself, and so stays a look-up for each row.

@@ -1,5 +1,6 @@
 """The SQLite store: one connection that writes and one that reads, each on its own thread."""
 
+import asyncio
 import contextlib
 import sqlite3
 import time
@@ -43,6 +44,9 @@ class SqliteStore(Store):
         self._path = path
         self._synchronous = "FULL" if durability == "full" else "NORMAL"
         self._threads: list[aiosqlite.Connection] = []
+        self._background_reader: aiosqlite.Connection | None = None
+        self._connecting = asyncio.Lock()
+        self._is_syncing = True
         self._doorbell: Doorbell | None = None
         self._checkpoints: Checkpoints | None = None
 
@@ -67,11 +71,25 @@ class SqliteStore(Store):
         if self._doorbell is not None:
             self._doorbell.close()
 
-    async def write(self, operation: Operation[T], *, fence: bool = False) -> T:
-        return await call(self._writer, partial(self._write, operation))
+    async def write(
+        self,
+        operation: Operation[T],
+        *,
+        fence: bool = False,
+        roots: Collection[int] = (),
+        synced: bool = True,
+    ) -> T:
+        return await call(self._writer, partial(self._write, operation, synced))
 
-    async def read(self, operation: Operation[T]) -> T:
-        return await call(self._reader, partial(self._read, operation))
+    async def read(self, operation: Operation[T], *, background: bool = False) -> T:
+        reader = self._reader
+        if background and self._path is not None:
+            async with self._connecting:
+                if self._background_reader is None:
+                    with self._errors():
+                        self._background_reader = await self._connect(timeout=_LOCK_PATIENCE)
+            reader = self._background_reader
+        return await call(reader, partial(self._read, operation))
 
     async def within(self, connection: Any, operation: Operation[T]) -> T:
         if not isinstance(connection, aiosqlite.Connection) or self._path is None:
@@ -146,12 +164,15 @@ class SqliteStore(Store):
                     run_to_end(schema.migrate(SqliteTx(connection, None), found, _TYPES))
         forget_statistics(connection, lambda: patiently(partial(connection.run, "BEGIN IMMEDIATE")))
 
-    def _write(self, operation: Operation[T], connection: Connection) -> T:
+    def _write(self, operation: Operation[T], synced: bool, connection: Connection) -> T:
         try:
             # Before the transaction, so that a failure here is never taken for a failed commit.
             if self._checkpoints is not None and self._checkpoints.is_due():
                 forget_statistics(connection, partial(self._begin, connection))
                 self._checkpoints.run(connection, partial(self._begin, connection))
+            if synced != self._is_syncing:
+                connection.run(f"PRAGMA synchronous = {self._synchronous if synced else 'NORMAL'}")
+                self._is_syncing = synced
             self._begin(connection)
             tx = SqliteTx(connection, self.clock)
             result = connection.complete(operation(tx))

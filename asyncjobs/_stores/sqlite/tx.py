@@ -12,17 +12,26 @@ from typing import Any, Protocol
 import msgspec
 
 from ..._base.time import wall_clock
-from ..base import Tx
-from ..bulk import Binding, Columns, Names, insert_sql, split_constants, update_sql
+from ..base import Query, Rows, Tx
+from ..bulk import (
+    Binding,
+    Columns,
+    Names,
+    insert_sql,
+    shift_parameters,
+    split_constants,
+    update_sql,
+)
+from ..sql import for_sqlite
 
 _encode = msgspec.json.Encoder().encode
-_decode = msgspec.json.Decoder(list[tuple[Any, ...]]).decode  # the collector lets tuples be
+_decode = msgspec.json.Decoder(list[list[tuple[Any, ...]]]).decode  # the collector lets tuples be
 
 # JSON pays off from a few rows on, and while SQLite need not parse long values for each column.
 _FEW_ROWS = 3
 _LONG_ROW = 2000
 
-_aggregated: dict[str, str] = {}
+_gathered: dict[tuple[str, ...], str] = {}
 
 
 class Driver(Protocol):
@@ -39,16 +48,17 @@ class SqliteTx(Tx):
         self._driver = driver
         self._next_id: int | None = None
 
-    async def rows(self, sql: str, *params: Any) -> Sequence[Sequence[Any]]:
-        bound = _bind(params)
-        if (query := _aggregated.get(sql)) is None:
-            plain = _translate(sql)
-            width = await self._driver.width(f"SELECT * FROM ({plain}) LIMIT 0", bound)
-            names = ", ".join(f"c{index}" for index in range(width))
-            query = _aggregated[sql] = (
-                f"WITH q({names}) AS ({plain}) SELECT json_group_array(json_array({names})) FROM q"
-            )
-        return _decode(await self._driver.first(query, bound))
+    async def rows(self, sql: str, *params: Any) -> Rows:
+        return (await self.gather((sql, *params)))[0]
+
+    async def gather(self, *queries: Query) -> Sequence[Rows]:
+        if not queries:
+            return []
+        key = tuple([query[0] for query in queries])
+        if (statement := _gathered.get(key)) is None:
+            statement = _gathered[key] = await self._as_one_json_text(queries)
+        params = _bind([param for query in queries for param in query[1:]])
+        return _decode(await self._driver.first(statement, params))
 
     async def value(self, sql: str, *params: Any) -> Any:
         return await self._driver.first(_translate(sql), _bind(params))
@@ -83,6 +93,19 @@ class SqliteTx(Tx):
             "UPDATE asyncjobs_meta SET value = $1 WHERE name = 'retired_id' AND value < $1", highest
         )
 
+    async def _as_one_json_text(self, queries: Sequence[Query]) -> str:
+        parts, used = [], 0
+        for sql, *params in queries:
+            plain = _translate(sql)
+            width = await self._driver.width(f"SELECT * FROM ({plain}) LIMIT 0", _bind(params))
+            names = ", ".join(f"c{index}" for index in range(width))
+            parts.append(
+                f"(WITH q({names}) AS ({shift_parameters(plain, '?', used)})"
+                f" SELECT json_group_array(json_array({names})) FROM q)"
+            )
+            used += len(params)
+        return "SELECT '[' || " + " || ',' || ".join(parts) + " || ']'"
+
     async def _bulk(
         self,
         make_sql: Callable[..., str],
@@ -110,11 +133,11 @@ def _bind(params: Sequence[Any]) -> list[Any]:
 
 @lru_cache(maxsize=1024)
 def _translate(sql: str) -> str:
-    sql = re.sub(r"( IN LOCK ORDER)? FOR UPDATE( OF \w+)?( SKIP LOCKED)?", "", sql)
-    sql = re.sub(r"\bIN (\$\d+)", r"IN (SELECT value FROM json_each(\1))", sql)
+    sql = re.sub(r"( IN LOCK ORDER)? FOR UPDATE( OF \w+)?( SKIP LOCKED)?", "", for_sqlite(sql))
+    sql = re.sub(r"\bIN (\?\d+)", r"IN (SELECT value FROM json_each(\1))", sql)
     triple = ", ".join(f"json_extract(value, '$[{i}]') AS {name}" for i, name in enumerate("abc"))
-    sql = re.sub(r"TRIPLES\((\$\d+)\)", rf"(SELECT {triple} FROM json_each(\1))", sql)
-    return re.sub(r"\$(\d+)", r"?\1", sql).replace("octet_length(", "length(")
+    sql = re.sub(r"TRIPLES\((\?\d+)\)", rf"(SELECT {triple} FROM json_each(\1))", sql)
+    return sql.replace("octet_length(", "length(")
 
 
 def _binding(constant: Names, varying: Names) -> Binding:
