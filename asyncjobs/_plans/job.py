@@ -15,7 +15,6 @@ from .._base.errors import InvalidArguments, InvalidPlan
 from .._base.text import nearest
 from .._values.codec import Codec
 from .._values.digest import digest
-from .._values.markers import PREVIOUS
 from .._values.signature import Signature
 from .controls import Limit, Rate
 from .options import JobOptions, Middleware, checked
@@ -158,9 +157,24 @@ class Call(Plan[R]):
     def _digest(self, names: Iterable[str] | None = None) -> str:
         """A short text that is the same for equal arguments: those in `names`, or all."""
         signature = self.job.signature
+        if names is None:
+            return signature.identity(self._stored, self._previous)
         named = signature.defaults | signature.load(self._stored)
-        named |= dict.fromkeys(self._previous, PREVIOUS)
-        return digest(named if names is None else [named[name] for name in names])
+        return digest([named[name] for name in names])
+
+    def is_same_as(self, name: str, stored_args: str, previous: tuple[str, ...]) -> bool:
+        """Whether a stored job is the same work as this call, whichever deploy stored it.
+
+        Aliases count. Options do not, nor parameters and fields that are left at their defaults.
+        """
+        if (name != self.name and name not in self.job.aliases) or {*previous} != {*self._previous}:
+            return False
+        try:
+            return stored_args == self._stored or (
+                self.job.signature.identity(stored_args, previous) == self._digest()
+            )
+        except InvalidArguments:
+            return False
 
     def _contents(self) -> Hashable:
         return self._digest()

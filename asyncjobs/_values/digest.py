@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from .markers import PREVIOUS
-from .records import fields_of
+from .records import defaults_of, fields_of
 
 _EXACT = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+(?=>)")
@@ -19,6 +19,16 @@ _ADDRESS = re.compile(r" at 0x[0-9a-f]+(?=>)")
 def digest(value: Any) -> str:
     """A hash that does not depend on the order of dicts and sets, nor on the process."""
     return hashlib.blake2b(_canonical(value).encode(), digest_size=16).hexdigest()
+
+
+def without_defaults(named: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
+    def is_default(name: str) -> bool:
+        try:
+            return name in defaults and _canonical(defaults[name]()) == _canonical(named[name])
+        except Exception:  # a factory that takes the other fields, or a default of any kind
+            return False
+
+    return {name: value for name, value in named.items() if not is_default(name)}
 
 
 def _canonical(value: Any) -> str:
@@ -33,10 +43,11 @@ def _canonical(value: Any) -> str:
         return f"<{','.join(sorted(map(_canonical, value)))}>"
     if isinstance(value, list | tuple | deque):
         return f"[{','.join(map(_canonical, value))}]"
-    if isinstance(value, msgspec.Struct):
-        return _canonical([value.__struct_config__.tag, fields_of(value)])
     if (fields := fields_of(value)) is not None:
-        return _canonical(fields)
+        kind: Any = type(value)
+        fields = without_defaults(fields, defaults_of(kind))
+        is_struct = isinstance(value, msgspec.Struct)
+        return _canonical([value.__struct_config__.tag, fields] if is_struct else fields)
     if hasattr(value, "get_secret_value"):  # masked, all would be alike
         return _canonical(value.get_secret_value())
     if isinstance(value, float) and value.is_integer():

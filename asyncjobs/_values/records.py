@@ -1,10 +1,12 @@
 """Dataclasses, structs and models, all seen as their fields."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
+
+from msgspec import structs
 
 
 @lru_cache(maxsize=1024)
@@ -25,6 +27,22 @@ def fields_of(value: Any) -> dict[str, Any] | None:
         return None
     fields = {name: getattr(value, name, None) for name in names}
     return fields | (getattr(value, "__pydantic_extra__", None) or {})
+
+
+@lru_cache(maxsize=1024)
+def defaults_of(kind: Any) -> dict[str, Callable[[], Any]]:
+    """For each field of a record that has a default, a function that gives it."""
+    if hasattr(kind, "model_dump"):
+        found = [(n, f.default, f.default_factory) for n, f in kind.model_fields.items()]
+    elif hasattr(kind, "__attrs_attrs__"):
+        found = [
+            (f.name, f.default, getattr(f.default, "factory", 0)) for f in kind.__attrs_attrs__
+        ]
+    else:
+        fields: Any = dataclasses.fields if dataclasses.is_dataclass(kind) else structs.fields
+        found = [(f.name, f.default, f.default_factory) for f in fields(kind)]
+    # Each library's marker for "no default" equals no value, so it may stand as one.
+    return {n: make if callable(make) else partial(lambda v: v, value) for n, value, make in found}
 
 
 def same(sent: Any, arrived: Any) -> bool:

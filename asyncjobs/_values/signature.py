@@ -5,7 +5,7 @@ Those that `*rest` collects are named `rest[0]`, `rest[1]` and so on.
 """
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from inspect import Parameter
 from typing import Any, Unpack, get_args, get_origin
 
@@ -15,6 +15,7 @@ from .._base.errors import InvalidArguments
 from .._base.text import nearest
 from .annotations import hints_of, without
 from .codec import OPEN, Codec, Unfit, to_json
+from .digest import digest, without_defaults
 from .markers import PREVIOUS, Injection
 from .scope import Scope, signature_of
 
@@ -118,6 +119,11 @@ class Signature:
             except Unfit as error:
                 raise self._stale(f"argument {name!r}: {error}") from None
         return named
+
+    def identity(self, stored: str, previous: tuple[str, ...]) -> str:
+        defaults = {name: partial(self.defaults.get, name) for name in self.defaults}
+        named = without_defaults(self.load(stored), defaults)
+        return digest(named | dict.fromkeys(previous, PREVIOUS))
 
     def spread(self, named: dict[str, Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:
         """Loaded arguments as the function takes them."""

@@ -1,0 +1,74 @@
+"""Which calls are the same work, from one deploy to the next."""
+
+import dataclasses
+
+import attrs
+import msgspec
+import pydantic
+import pytest
+
+from asyncjobs import PREVIOUS, job
+
+
+def is_same(call, stored):
+    return call.is_same_as(stored.name, stored._stored, stored._previous)
+
+
+def deployed(make_record, grown):
+    """A job and its record, before and after each has gained something with a default."""
+
+    class Line:
+        sku: str
+        if grown:
+            price: float = 0
+            note: str | None = None
+
+    line = make_record(Line)
+
+    def before(lines: list[line]): ...
+    def after(lines: list[line], rush: bool = False, tax: float = 0): ...
+
+    before.__qualname__ = after.__qualname__
+    return job(name="identity.order")(after if grown else before), line
+
+
+def derived_from(base):
+    def make(plain):
+        body = {k: v for k, v in vars(plain).items() if not k.startswith("__")}
+        return type(base)("Line", (base,), body | {"__annotations__": plain.__annotations__})
+
+    return make
+
+
+@pytest.mark.parametrize(
+    "make_record",
+    [
+        dataclasses.dataclass,
+        attrs.define,
+        derived_from(msgspec.Struct),
+        derived_from(pydantic.BaseModel),
+    ],
+)
+def test_a_new_parameter_or_field_with_a_default_leaves_the_work_the_same(make_record):
+    order, line = deployed(make_record, grown=False)
+    old = order([line(sku="a")])
+    order, line = deployed(make_record, grown=True)
+    for new in (order([line(sku="a")]), order([line(sku="a")], rush=False, tax=0)):
+        assert is_same(new, old)
+        assert (new._digest(), new._digest(["lines"])) == (old._digest(), old._digest(["lines"]))
+    for other in (order([line(sku="a", note="b")]), order([line(sku="a")], True), order([])):
+        assert not is_same(other, old) and other._digest() != old._digest()
+
+
+@job(name="identity.new", aliases=["identity.old"])
+def add(a: int, b: int): ...
+
+
+def test_aliases_and_previous_count_but_options_do_not():
+    call = add(1, 2).options(retries=3)
+    assert call.is_same_as("identity.old", '{"b":2,"a":1}', ())
+    assert not call.is_same_as("identity.other", '{"a":1,"b":2}', ())
+    assert not call.is_same_as("identity.new", '{"a":"no longer loads","b":2}', ())
+    assert not call.is_same_as("identity.new", '{"a":1,"b":2,"gone":3}', ())
+    assert is_same(add(b=PREVIOUS, a=PREVIOUS), add(PREVIOUS, PREVIOUS))
+    assert not is_same(add(1, PREVIOUS), add(PREVIOUS, 1))
