@@ -1,5 +1,6 @@
 """The log events of a job's life. They never hold arguments or results."""
 
+from collections.abc import Mapping
 from logging import DEBUG, ERROR, INFO, WARNING
 
 from .._base import log
@@ -8,9 +9,19 @@ from .._rules.attempts import Report
 from .._rules.node import Node, public_id
 
 
-def job_event(level: int, name: str, node: Node, **fields: object) -> None:
-    id, attempt = public_id(node.id, node.token), node.state.attempts + 1
-    log.event(level, name, job=node.name, id=id, queue=node.queue, attempt=attempt, **fields)
+def job_event(
+    level: int,
+    name: str,
+    job: Mapping[str, object] | Node,
+    *,
+    exc_info: BaseException | None = None,
+    **fields: object,
+) -> None:
+    """`job` holds the fields job, id, queue and attempt."""
+    if isinstance(job, Node):
+        id, attempt = public_id(job.id, job.token), job.state.attempts + 1
+        job = {"job": job.name, "id": id, "queue": job.queue, "attempt": attempt}
+    log.event(level, name, exc_info=exc_info, **job, **fields)
 
 
 def job_started(node: Node) -> None:

@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from logging import WARNING
+from typing import Any
 
 from .._base import log
 from .._plans.job import known_jobs
@@ -31,7 +32,7 @@ class Watchdog:
             if (task := asyncio.current_task(self._loop)) is not None:
                 remedy = "await in it, or make it a plain `def`, which runs in a thread"
                 name, frame = task.get_name(), sys._current_frames().get(self._thread)
-                who = {"job" if name in known_jobs else "task": name}
+                who: dict[str, Any] = {"job" if name in known_jobs else "task": name}
                 at = frame and f"{frame.f_code.co_filename}:{frame.f_lineno}"
                 log.event(WARNING, "event_loop_blocked", **who, at=at, remedy=remedy)
 
