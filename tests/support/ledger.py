@@ -21,6 +21,10 @@ class Ledger:
         self.path = str(path)
         Path(path).touch()
 
+    def __repr__(self):
+        lines = self.lines()
+        return f"<Ledger of {len(lines)} lines, ending {lines[-20:]}>"
+
     def lines(self, start=""):
         return [line for line in Path(self.path).read_text().splitlines() if line.startswith(start)]
 

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 
+from .waiting import deadline
 from .workers import ROOT
 
 
@@ -45,8 +46,9 @@ class Script:
 
     async def draws(self, text):
         """Wait until the terminal has been sent this text."""
-        while text.encode() not in self.drawn:
-            self.drawn += await asyncio.to_thread(os.read, self._screen, 4096)
+        async with deadline(lambda: f"for {text!r} after {self.drawn[-2000:]}"):
+            while text.encode() not in self.drawn:
+                self.drawn += await asyncio.to_thread(os.read, self._screen, 4096)
 
     async def end(self):
         """Wait for the end, and return the exit status. `out` and `err` are then set."""
