@@ -4,21 +4,26 @@ import contextlib
 import inspect
 import logging
 import sys
-import traceback
-from collections.abc import Mapping
 from typing import Any
 
+from .sentry import reported_once
+from .snapshot import traceback_of
 from .text import printable
 
-_OWN, JOBS = "asyncjobs", "asyncjobs.job"
+OWN, JOBS = "asyncjobs", "asyncjobs.job"
+
 _RECORD_ATTRIBUTES = {*vars(logging.makeLogRecord({})), "message", "asctime"}
+_RENAMED = {f"{name}_": name for name in _RECORD_ATTRIBUTES}
+_NOT_CALLERS = "structlog", __name__
+_UNREPORTED = contextlib.nullcontext()
+_level = logging.NOTSET
 
 
 def enabled(level: int) -> bool:
     """Whether an event of this level would be kept. Ask once for many events."""
-    if not uses_structlog():
-        return _standard(_OWN).isEnabledFor(level)
-    logger = _structured(_OWN)
+    if not has_own_structlog():
+        return standard(OWN).isEnabledFor(level)
+    logger = _structured(OWN)
     check = getattr(logger, "is_enabled_for", None) or getattr(logger, "isEnabledFor", None)
     try:
         return check is None or bool(check(level))
@@ -30,34 +35,75 @@ def event(
     level: int, name: str, /, *, exc_info: BaseException | Any = None, **fields: object
 ) -> None:
     """For a traceback whose exception is gone, pass its text as the field `exception`."""
+    reported = reported_once(name, exc_info, fields) if level >= logging.ERROR else _UNREPORTED
     # A broken processor or a closed stream must not cost a job its outcome.
-    with contextlib.suppress(Exception):
-        if not uses_structlog():
-            _record(_OWN, level, name, exc_info, fields)
-            return
-        if exc_info is not None:  # as text too, for a set-up that renders no exceptions
-            fields |= {"exc_info": exc_info, "exception": _trace(exc_info)}
-        for key, value in fields.items():
-            if isinstance(value, str):
-                fields[key] = printable(value, multiline=key == "exception")
-        getattr(_structured(_OWN), logging.getLevelName(level).lower())(name, **fields)
+    with contextlib.suppress(Exception), reported:
+        emit = to_structlog if has_own_structlog() else _to_logging
+        emit(OWN, level, name, exc_info, fields)
 
 
 def bound_logger(**fields: object) -> Any:
     """A structlog logger for a job's own use."""
-    if uses_structlog():
+    if has_own_structlog():
         return _structured(JOBS).bind(**fields)
     import structlog
 
-    wrapper = structlog.make_filtering_bound_logger(logging.NOTSET)
-    return structlog.wrap_logger(_standard(JOBS), [_to_standard], wrapper).bind(**fields)
+    return structlog.wrap_logger(None, **_route_to_logging()).bind(**fields)
 
 
-def uses_structlog() -> bool:
+def standard(name: str) -> logging.Logger:
+    """Only the application registers our loggers, as `dictConfig` disables those that it finds."""
+    if OWN in logging.root.manager.loggerDict or name not in (OWN, JOBS):
+        return logging.getLogger(name)
+    logger = logging.Logger(name, _level)
+    logger.parent = logging.root
+    return logger
+
+
+def set_default_level(level: int) -> None:
+    global _level
+    _level = level
+    if not (logger := standard(OWN)).level:
+        logger.setLevel(level)
+
+
+def fields_of(record: logging.LogRecord) -> dict[str, Any]:
+    """An event's name and fields, or the `extra` of another's record."""
+    attributes = vars(record).items()
+    return {_RENAMED.get(k, k): value for k, value in attributes if k not in _RECORD_ATTRIBUTES}
+
+
+def structlog_is_configured() -> bool:
     # structlog is slow to import, and an application that configured it has imported it.
-    structlog = sys.modules.get("structlog")
-    is_configured = getattr(structlog, "is_configured", None)  # absent while it is being imported
+    is_configured = getattr(sys.modules.get("structlog"), "is_configured", None)
     return bool(is_configured and is_configured())
+
+
+def has_own_structlog() -> bool:
+    if not structlog_is_configured():
+        return False
+    return _from_structlog not in sys.modules["structlog"].get_config()["processors"]
+
+
+def route_structlog_to_logging() -> None:
+    """For our own processes, where the application has not configured it."""
+    import structlog
+
+    structlog.configure(**_route_to_logging())
+
+
+def to_structlog(
+    to: str, level: int, name: str, error: BaseException | None, fields: dict[str, Any]
+) -> None:
+    if error is not None:  # as text too, for a set-up that renders no exceptions
+        fields |= {
+            "exc_info": error,
+            "exception": traceback_of(error, error.__traceback__).rstrip(),
+        }
+    for key, value in fields.items():
+        if isinstance(value, str):
+            fields[key] = printable(value, multiline=key == "exception")
+    getattr(_structured(to), logging.getLevelName(level).lower())(name, **fields)
 
 
 def _structured(name: str) -> Any:
@@ -70,57 +116,45 @@ def _structured(name: str) -> Any:
     return structlog.wrap_logger(None, wrapper_class=wrapper, logger_factory_args=[name]).bind()
 
 
-def _standard(name: str) -> logging.Logger:
-    """Only the application registers our loggers, as `dictConfig` disables those that it finds."""
-    if _OWN in logging.root.manager.loggerDict:
-        return logging.getLogger(name)
-    logger = logging.Logger(name)
-    logger.parent = logging.root
-    return logger
-
-
-def _to_standard(_logger: object, method: str, fields: Any) -> Any:
-    """The last of structlog's processors."""
+def _route_to_logging() -> dict[str, Any]:
     import structlog
 
+    return {
+        "processors": [structlog.contextvars.merge_contextvars, _from_structlog],
+        "wrapper_class": structlog.make_filtering_bound_logger(logging.NOTSET),
+    }
+
+
+def _from_structlog(_logger: object, method: str, fields: Any) -> Any:
     error = fields.pop("exc_info", None)
-    if not isinstance(error, BaseException | None):
+    if not isinstance(error, BaseException):
         error = error[1] if isinstance(error, tuple) else sys.exception() if error else None
-    level = logging.getLevelNamesMapping().get(method.upper(), logging.ERROR)
-    _record(JOBS, level, str(fields.pop("event", "")), error, fields)
-    raise structlog.DropEvent
+    level = getattr(logging, method.upper(), logging.ERROR)
+    _to_logging(JOBS, level, str(fields.pop("event", "")), error, fields)
+    raise sys.modules["structlog"].DropEvent
 
 
-def _record(
-    to: str, level: int, name: str, error: BaseException | None, fields: Mapping[str, Any]
+def _to_logging(
+    to: str, level: int, name: str, error: BaseException | None, fields: dict[str, Any]
 ) -> None:
     """The fields are in the message, for plain formats, and are attributes, for structured ones."""
-    if not (logger := _standard(to)).isEnabledFor(level):
+    if not (logger := standard(to)).isEnabledFor(level):
         return
-    extra = {f"{key}_" if key in _RECORD_ATTRIBUTES else key: fields[key] for key in fields}
-    shown = {key: printable(repr(value)) for key, value in fields.items() if key != "exception"}
-    template = "\0".join([printable(name), *map(printable, shown)]).replace("%", "%%")
-    start, *keys = template.split("\0")
+    trace = fields.pop("exception", None)
+    # Error trackers group by the template, so the values stay out of it.
+    slots = [f"{key.replace('%', '%%')}=%s" for key in fields]
+    template = printable(" ".join([name.replace("%", "%%") if slots else name, *slots]))
+    values = tuple([printable(repr(value)) for value in fields.values()])
     caller = sys._getframe(1)
-    while caller.f_back and caller.f_globals.get("__name__", "").startswith(
-        ("structlog", __name__)
-    ):
+    while caller.f_back and caller.f_globals.get("__name__", "").startswith(_NOT_CALLERS):
         caller = caller.f_back
+    code, line = caller.f_code, caller.f_lineno
+    exc_info = None if error is None else (type(error), error, error.__traceback__)
     record = logger.makeRecord(
-        to,
-        level,
-        caller.f_code.co_filename,
-        caller.f_lineno,
-        " ".join([start, *(f"{key}=%s" for key in keys)]) if keys else printable(name),
-        tuple(shown.values()),
-        None if error is None else (type(error), error, error.__traceback__),
-        caller.f_code.co_name,
-        {"event": name, **extra},
+        to, level, code.co_filename, line, template, values, exc_info, code.co_name
     )
-    if trace := extra.get("exception") if error is None else _trace(error):
+    for key, value in {"event": name, **fields}.items():
+        vars(record)[f"{key}_" if key in _RECORD_ATTRIBUTES else key] = value
+    if trace := trace if error is None else traceback_of(error, error.__traceback__).rstrip():
         record.exc_text = printable(str(trace), multiline=True)
     logger.handle(record)
-
-
-def _trace(error: BaseException) -> str:
-    return "".join(traceback.format_exception(error)).rstrip()

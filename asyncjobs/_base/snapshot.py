@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import copy
 import traceback
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
-from typing import Any, Literal
+from types import TracebackType
+from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
 
@@ -55,9 +57,12 @@ def statuses_of(given: Status | str | Iterable[Status | str] | None) -> list[Sta
     return statuses
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Failure:
-    """Why a plan did not complete. It is falsy, so `if result:` passes over it."""
+    """Why a plan did not complete.
+
+    In place of a result it is false, so `if result:` passes over it. As an `error` it is true.
+    """
 
     type: str
     message: str
@@ -66,10 +71,25 @@ class Failure:
     """The name of the job, or other plan, where it began."""
 
     def __bool__(self) -> Literal[False]:
-        return False
+        return vars(self).get("_is_error", False)  # type: ignore[no-any-return]
 
     def __str__(self) -> str:
         return f"{self.type}: {self.message}" if self.message else self.type
+
+
+if TYPE_CHECKING:  # or type checkers would take the body of `if snapshot.error:` for dead code
+
+    class _Error(Failure):
+        def __bool__(self) -> Literal[True]: ...  # type: ignore[override]
+
+else:
+    _Error = Failure
+
+
+def _make_error_true(holder: Snapshot | HistoryEntry) -> None:
+    if holder.error is not None:
+        object.__setattr__(holder, "error", error := copy.copy(holder.error))
+        vars(error)["_is_error"] = True
 
 
 def failure_from(error: BaseException, job: str) -> Failure:
@@ -77,22 +97,34 @@ def failure_from(error: BaseException, job: str) -> Failure:
     frames = error.__traceback__
     while frames and frames.tb_frame.f_globals.get("__name__", "").startswith("asyncjobs._worker"):
         frames = frames.tb_next  # the traceback starts in the user's code
-    name = type(error).__name__
+    message, trace = text_of(error), traceback_of(error, frames)
+    if isinstance(error, BaseExceptionGroup):
+        inside = dict.fromkeys(map(str, _leaves(error)))
+        message = f"{'; '.join(inside)} ({error.message})"
+    return Failure(type(error).__name__, storable(message, 8_000), storable(trace, 32_000), job)
+
+
+def traceback_of(error: BaseException, frames: TracebackType | None) -> str:
     try:
-        described = traceback.TracebackException(type(error), error, frames, compact=True)
-        message, trace = str(described), "".join(described.format())
+        return "".join(traceback.format_exception(type(error), error, frames))
     except Exception:  # its class has a `__getattr__` or a `__bool__` that raises
-        message = _text_of(error)
-        trace = "".join(["Traceback (most recent call last):\n", *traceback.format_tb(frames)])
-        trace += f"{name}: {message}\n"
-    return Failure(name, storable(message, 8_000), storable(trace, 32_000), job)
+        lines = "".join(traceback.format_tb(frames))
+        return f"Traceback (most recent call last):\n{lines}{next(_leaves(error))}\n"
 
 
-def _text_of(error: BaseException) -> str:
+def text_of(error: BaseException) -> str:
     try:
         return str(error)
     except Exception:
         return "<exception str() failed>"
+
+
+def _leaves(error: BaseException) -> Iterator[Failure]:
+    if isinstance(error, BaseExceptionGroup):
+        for each in error.exceptions:
+            yield from _leaves(each)
+    else:
+        yield Failure(type(error).__name__, text_of(error))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -112,7 +144,7 @@ class Snapshot:
     status: Status
     attempt: int
     exit_status: str | None
-    error: Failure | None
+    error: Failure | _Error | None
     message: str | None
     created_at: datetime
     run_at: datetime | None
@@ -126,6 +158,9 @@ class Snapshot:
     failed: int
     cancelled: int
     progress: float
+
+    def __post_init__(self) -> None:
+        _make_error_true(self)
 
     def to_dict(self) -> dict[str, Any]:
         """The same fields as plain JSON values."""
@@ -146,8 +181,11 @@ class HistoryEntry:
     run: int
     attempt: int
     exit_status: str | None
-    error: Failure | None
+    error: Failure | _Error | None
     note: str | None
     """Why an attempt that did not fail was not the last: `"snoozed"` or `"interrupted"`."""
     started_at: datetime | None
     finished_at: datetime | None
+
+    def __post_init__(self) -> None:
+        _make_error_true(self)

@@ -1,16 +1,18 @@
 """A worker's log, on stderr: a readable line for each event on a terminal, else JSON."""
 
-import contextlib
+import json
 import logging
 import os
 import sys
 import time
 from collections.abc import MutableMapping
+from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple
 
-import structlog
 from rich.style import Style
+from structlog.contextvars import get_contextvars
 
+from .._base import log
 from .._base.text import printable
 from .._runtime.display import STATUS_STYLES
 from .durations import readable
@@ -18,18 +20,8 @@ from .durations import readable
 _LEVEL_STYLES = {"debug": "dim", "warning": "yellow", "error": "red", "critical": "red"}
 _LONGEST_ERROR = 300
 _WORD_WIDTH = len("interrupted")
-_JOB_EVENTS = {
-    f"job_{word}": word
-    for word in (
-        "started",
-        "completed",
-        "failed",
-        "retrying",
-        "snoozed",
-        "cancelled",
-        "interrupted",
-    )
-}
+_JOB_WORDS = "started", "completed", "failed", "retrying", "snoozed", "cancelled", "interrupted"
+_JOB_EVENTS = {f"job_{word}": word for word in _JOB_WORDS}
 
 
 class LogStyle(NamedTuple):
@@ -39,58 +31,48 @@ class LogStyle(NamedTuple):
 
 def configure(style: LogStyle) -> None:
     """Call once the application is imported. If it has set up logging, that stands."""
-    if structlog.is_configured() or logging.getLogger("asyncjobs").hasHandlers():
+    if log.structlog_is_configured() or log.standard(log.OWN).hasHandlers():
         return
-    on_terminal = sys.stderr.isatty()
-    processors: list[Any] = [
-        structlog.contextvars.merge_contextvars,
-        structlog.processors.add_log_level,
-        structlog.processors.format_exc_info,  # plain, as a rich traceback shows local variables
-    ]
+    on_terminal, handler = sys.stderr.isatty(), logging.StreamHandler()
     if style.format == "json" or (style.format == "auto" and not on_terminal):
-        processors += [
-            structlog.processors.TimeStamper(fmt="iso"),
-            lambda _logger, _method, fields: {"pid": os.getpid(), **fields},
-            structlog.processors.JSONRenderer(),
-        ]
+        handler.setFormatter(_Json())
     else:
         has_colour = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-        processors.append(_Lines(on_terminal and has_colour))
-    structlog.configure(
-        processors,
-        wrapper_class=structlog.make_filtering_bound_logger(style.level),
-        logger_factory=lambda *_: _Stderr(),
-    )
-    # Libraries' warnings. Unlike a handler on the root, this leaves a later basicConfig() in force.
-    logging.lastResort = handler = logging.StreamHandler()
-    handler.setLevel(logging.WARNING)
-    handler.setFormatter(
-        structlog.stdlib.ProcessorFormatter(processors=[_name_logger, *processors])
-    )
+        handler.setFormatter(_Lines(on_terminal and has_colour))
+    # Everything goes through `logging`, which is where error trackers listen.
+    logging.root.addHandler(handler)
+    logging.captureWarnings(True)
+    log.set_default_level(getattr(logging, style.level.upper()))
+    log.route_structlog_to_logging()
 
 
-def _name_logger(_logger: object, _method: str, fields: Any) -> Any:
-    """Swap what the formatter adds for the logger's name."""
-    del fields["_from_structlog"]
-    fields["logger"] = fields.pop("_record").name
-    return fields
+def _fields(record: logging.LogRecord) -> dict[str, Any]:
+    fields = get_contextvars() | log.fields_of(record)
+    if record.name not in (log.OWN, log.JOBS) or "event" not in fields:
+        fields |= {"event": record.getMessage(), "logger": record.name}
+    if record.exc_text or record.exc_info:
+        trace = record.exc_text or logging.Formatter().formatException(record.exc_info)  # type: ignore[arg-type]
+        fields["exception"] = trace
+    return fields | {"level": record.levelname.lower()}
 
 
-class _Stderr:
-    def msg(self, line: str) -> None:
-        # One write, so that processes do not mix their lines. A closed pipe must not fail a job.
-        with contextlib.suppress(OSError):
-            sys.stderr.write(f"{line}\n")
+class _Json(logging.Formatter):
+    _encoder = json.JSONEncoder(default=repr, skipkeys=True)
 
-    debug = info = warning = error = critical = msg
+    def format(self, record: logging.LogRecord) -> str:
+        timestamp = f"{datetime.fromtimestamp(record.created, UTC).isoformat()[:-6]}Z"
+        fields = {"pid": record.process, **_fields(record), "timestamp": timestamp}
+        return self._encoder.encode(fields)
 
 
-class _Lines:
+class _Lines(logging.Formatter):
     def __init__(self, has_colour: bool) -> None:
+        super().__init__()
         self._has_colour = has_colour
 
-    def __call__(self, _logger: object, _method: str, fields: MutableMapping[str, Any]) -> str:
-        event, level = str(fields.pop("event", "")), fields.pop("level")
+    def format(self, record: logging.LogRecord) -> str:
+        fields = _fields(record)
+        event, level = fields.pop("event"), fields.pop("level")
         trace = fields.pop("exception", None)
         if event in _JOB_EVENTS and {"job", "id", "attempt"} <= fields.keys():
             word = _JOB_EVENTS[event]

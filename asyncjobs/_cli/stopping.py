@@ -5,11 +5,12 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from logging import WARNING
 from typing import NoReturn
 
 from .._base import log
+from .._base.signals import handling
 
 SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
@@ -33,18 +34,18 @@ class StopRequests:
     def urgency(self) -> int:
         return min(AT_ONCE, max(self._signals, self._overheard, self._supervisors))
 
-    def take_signals(self) -> None:
-        # Not the event loop's handlers, which cannot run while a job blocks the loop.
-        for number in SIGNALS:
-            signal.signal(number, self._on_signal)
-        # Even these wait for the main thread, which a signal that reaches another does not wake.
+    @contextlib.contextmanager
+    def taking_signals(self) -> Iterator[None]:
+        # Not the event loop's handlers, which cannot run while a job blocks the loop. Even these
+        # wait for the main thread, which a signal that reaches another does not wake.
         reading, writing = os.pipe()
         os.set_blocking(writing, False)
         signal.set_wakeup_fd(writing)
         threading.Thread(
             target=self._overhear, args=(reading,), name="asyncjobs-signals", daemon=True
         ).start()
-        os.register_at_fork(after_in_child=_leave_signals_alone)
+        with handling(SIGNALS, self._on_signal):
+            yield
 
     def from_supervisor(self, urgency: int) -> None:
         self._supervisors = max(self._supervisors, urgency)
@@ -59,12 +60,6 @@ class StopRequests:
             if count := sum(number in SIGNALS for number in numbers):
                 self._overheard += count
                 self.on_change()
-
-
-def _leave_signals_alone() -> None:
-    """A process that a job forks must die of SIGTERM, and not pass it on as ours."""
-    signal.set_wakeup_fd(-1)
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
 def exit_soon() -> None:

@@ -67,14 +67,14 @@ class Supervisor:
     def run(self) -> int:
         """Returns the exit status: 1 if a worker had to leave a job running as it stopped."""
         logs.configure(self._orders.log_style)
-        self._requests.take_signals()
         try:
-            for changed in self._ticks():
-                if changed:
-                    self._reload(changed)
-                self._look_after_children()
-                if self._is_ending() and not self._children:
-                    return self._status
+            with self._requests.taking_signals():
+                for changed in self._ticks():
+                    if changed:
+                        self._reload(changed)
+                    self._look_after_children()
+                    if self._is_ending() and not self._children:
+                        return self._status
         finally:
             for child in self._children:
                 child.ask_to_stop(AT_ONCE)

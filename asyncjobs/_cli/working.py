@@ -47,8 +47,8 @@ def work(
     runtime._settings = _settings(runtime._settings, orders)
     logs.configure(orders.log_style)
     requests = requests or StopRequests()
-    requests.take_signals()
-    asyncio.run(_work(runtime, orders, requests, tell))
+    with requests.taking_signals():
+        asyncio.run(_work(runtime, orders, requests, tell))
 
 
 def _settings(own: Settings, orders: Orders) -> Settings:

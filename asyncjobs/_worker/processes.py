@@ -2,19 +2,19 @@
 
 import contextlib
 import multiprocessing
-import os
 import pickle
-import signal
 import threading
 from collections.abc import AsyncIterator, Callable, Iterator
-from multiprocessing import resource_tracker
+from multiprocessing.process import BaseProcess
 from typing import Any
 
 import anyio
 from anyio.to_thread import run_sync
 
 from .._plans.job import Job
-from .child import NOT_FOR_CHILDREN, Answer, serve
+from . import posix
+from .child import Answer, serve
+from .child_logs import log_settings, replay
 from .context import Context
 from .outcomes import Hopeless
 
@@ -23,9 +23,7 @@ _GUARD_ADVICE = (
     '`if __name__ == "__main__":`'
 )
 
-
-class RemoteTraceback(Exception):
-    """Stands in, as a cause, for the frames of another process."""
+_starting = threading.Lock()
 
 
 class Child:
@@ -35,23 +33,17 @@ class Child:
         # Not a fork, which would copy the locks of the runtime's threads mid-use.
         spawn = multiprocessing.get_context("spawn")
         self._pipe, theirs = spawn.Pipe()
-        self._process = spawn.Process(target=serve, args=(theirs,), name="asyncjobs-child")
-        # The child inherits the mask, so Ctrl-C spares it while it is still in our process group.
-        resource_tracker.ensure_running()  # `start` would, and that resets the mask
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, NOT_FOR_CHILDREN)
-        try:
-            self._process.start()
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-            theirs.close()
+        self._process = spawn.Process(None, serve, "asyncjobs-child", (theirs,), daemon=False)
+        with theirs:
+            _start(self._process)
         self._threads = threads
         self._known: set[str] = set()
-        self._is_idle = True
+        self._is_idle, self._is_spoilt = True, False
         self._killing, self._is_killed = threading.Lock(), False
 
     @property
     def is_usable(self) -> bool:
-        return self._is_idle and self._process.is_alive()
+        return self._is_idle and not self._is_spoilt and self._process.is_alive()
 
     async def learn(self, job: Job[..., Any]) -> None:
         """Import the job over there. Slow imports must not count towards its timeout."""
@@ -68,38 +60,44 @@ class Child:
         self._is_idle = True
         if kind == "returned":
             return pickle.loads(payload)
-        error, traceback = pickle.loads(payload)
-        error = _revive(error)
-        error.__cause__ = RemoteTraceback(f"\n{traceback}")
+        error = payload.open()
         raise Hopeless(error) if isinstance(error, KeyboardInterrupt) else error
 
     def _learn(self, job: Job[..., Any]) -> Answer:
         with self._noticing_death("" if self._known else _GUARD_ADVICE):
             self._pipe.send(("learn", job.fn.__module__, job.name))
-            answer: Answer = self._pipe.recv()
-            return answer
+            return self._receive()
 
     def _call(self, job: Job[..., Any], args: Any, kwargs: Any, context: Context) -> Answer:
         """Run the job over there, acting for it here."""
         c = context
         fields = c.id, c.name, c.attempt, c.scheduled_at, c.outcome, c.checkpoint
         with self._noticing_death():
-            self._pipe.send(("call", fields, pickle.dumps((args, kwargs))))
+            self._pipe.send(("call", fields, pickle.dumps((args, kwargs)), log_settings()))
             while True:
-                kind, payload, fraction, message, context.exit_status = self._pipe.recv()
-                if (fraction, message) != (context.fraction, context.message):
-                    context.progress(fraction, message=message)
-                if kind == "checkpoint":
-                    self._pipe.send(_try_to_store(context, payload))
-                elif kind != "progress":
-                    return kind, payload
+                match self._receive():
+                    case "progress", (fraction, message, exit_status):
+                        context.exit_status = exit_status
+                        if (fraction, message) != (context.fraction, context.message):
+                            context.progress(fraction, message=message)
+                    case "checkpoint", checkpoint:
+                        self._pipe.send(_try_to_store(context, checkpoint))
+                    case "spoilt", _:
+                        self._is_spoilt = True
+                    case answer:
+                        return answer
+
+    def _receive(self) -> Answer:
+        while (message := self._pipe.recv())[0] == "log":
+            replay(message[1])
+        return message[0], message[1]
 
     def kill(self) -> None:
         with self._killing:
             if not self._is_killed:
                 self._is_killed = True
-                with contextlib.suppress(OSError):
-                    os.killpg(self._process.pid or 0, signal.SIGKILL)
+                assert self._process.pid is not None
+                posix.kill_family(self._process.pid)
                 self._process.kill()  # it may not have its own group yet
                 self._process.join()
 
@@ -154,10 +152,13 @@ def _try_to_store(context: Context, checkpoint: str) -> Exception | None:
     return None
 
 
-def _revive(error: Any) -> BaseException:
-    if isinstance(error, BaseException):
-        return error
-    kind, message = error
-    revived: BaseException = kind.__new__(kind)
-    revived.args = (message,)
-    return revived
+def _start(child: BaseProcess) -> None:
+    # A daemonic process, such as Hypercorn's worker, is refused children lest they be orphaned.
+    # Ours die with their parent.
+    with _starting, posix.starting_child():
+        own = multiprocessing.current_process()
+        is_daemon, own.daemon = own.daemon, False
+        try:
+            child.start()
+        finally:
+            own.daemon = is_daemon

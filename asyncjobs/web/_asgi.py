@@ -23,14 +23,18 @@ class AsgiDashboard:
             await send({"type": "websocket.close"})
 
     async def respond(self, request: Request) -> Response:
-        path = _below_mount(request.scope["path"], request.scope.get("root_path", ""))
+        path = _below_mount(request.scope)
         return await self._site.respond(request, path, request.query_params, Response, to_response)
 
 
-def _below_mount(path: str, mount: str) -> str:
-    """Most routers leave the mount in the path, and some take it out."""
-    rest = path.removeprefix(mount.rstrip("/"))
-    return rest if rest[:1] in ("", "/") else path
+def _below_mount(scope: Scope) -> str:
+    """Routers leave the mount in the path, or take it out. A proxy may strip the app's part."""
+    path: str = scope["path"]
+    whole = scope.get("root_path", "")
+    for mount in whole, whole.removeprefix(scope.get("app_root_path", "")):
+        if f"{path}/".startswith(f"{mount.rstrip('/')}/"):
+            return path.removeprefix(mount.rstrip("/"))
+    return path
 
 
 def to_response(reply: Reply) -> Response:

@@ -1,8 +1,20 @@
+import contextvars
+import decimal
+import gc
+import io
+import multiprocessing
 import os
+import random
+import resource
 import signal
+import socket
 import subprocess
 import sys
+import tempfile
+import threading
 import time
+import traceback
+import warnings
 from dataclasses import dataclass
 
 import psutil
@@ -193,3 +205,166 @@ async def test_a_child_that_is_starting_is_spared_the_terminals_ctrl_c(tmp_path)
 async def test_a_lazy_batch_from_a_child_is_refused_with_the_remedy(runtime):
     with pytest.raises(JobFailed, match=r"give batch\(\) a list"):
         await runtime.run(fans_out_lazily())
+
+
+class Missing(LookupError):
+    def __init__(self, order):
+        super().__init__(f"order {order} is missing")
+        self.order = order
+
+
+class Unreadable(OSError):
+    def __init__(self, *, path):
+        super().__init__(2, "gone", path)
+
+
+class Busy(Exception):
+    def __init__(self):
+        self.lock = threading.Lock()
+
+    def __str__(self):
+        return f"locked: {self.lock.locked()}"
+
+
+@dataclass(frozen=True)
+class Frozen(Exception):
+    code: int
+
+
+def local_error():
+    class Local(ConnectionError): ...
+
+    return Local("from a function")
+
+
+ERRORS = {
+    "formats": lambda: Missing(7),
+    "keywords": lambda: Unreadable(path="a.txt"),
+    "unpicklable": Busy,
+    "frozen": lambda: Frozen(3),
+    "local": local_error,
+    "key": lambda: KeyError("k"),
+    "unicode": lambda: UnicodeDecodeError("utf-8", b"\xff", 0, 1, "bad"),
+    "group": lambda: ExceptionGroup("two", [Missing(1), Busy()]),
+}
+caught = []
+
+
+async def keeping(context, call_next):
+    try:
+        return await call_next()
+    except Exception as error:
+        caught.append(error)
+
+
+def throw(kind):
+    try:
+        {}["cause"]
+    except KeyError as cause:
+        raise ERRORS[kind]() from cause
+
+
+@job(process=True, middleware=[keeping])
+def throws(kind: str) -> None:
+    throw(kind)
+
+
+@one_store
+async def test_an_exception_arrives_as_it_was_raised(runtime):
+    def from_throw(error):
+        last = traceback.format_tb(error.__traceback__)[-1]
+        return str(error), last, traceback.format_exception(error.__cause__)
+
+    for kind in ERRORS:
+        await runtime.run(throws(kind))
+        with pytest.raises(Exception) as here:
+            throw(kind)
+        there = caught.pop()
+        assert from_throw(there) == from_throw(here.value)
+        assert type(there).__name__ == here.typename
+        assert isinstance(there, ConnectionError if kind == "local" else here.type)
+        if kind == "formats":
+            assert (type(there), there.order, there.args) == (Missing, 7, here.value.args)
+        if kind == "group":
+            assert list(map(str, there.exceptions)) == ["order 1 is missing", "locked: False"]
+
+
+tenant = contextvars.ContextVar("tenant", default="none")
+
+
+@job(process=True)
+def process_state() -> tuple[int, float, str]:
+    os.umask(umask := os.umask(0))
+    state = [
+        *(
+            os.getcwd(),
+            os.getenv("TZ"),
+            "PATH" in os.environ,
+            umask,
+            time.tzname,
+            sys.path,
+            os.nice(0),
+        ),
+        *(signal.getsignal(signal.SIGUSR1), signal.getsignal(signal.SIGTERM).__name__),
+        *(signal.alarm(0), signal.pthread_sigmask(signal.SIG_BLOCK, [])),
+        *(resource.getrlimit(resource.RLIMIT_NOFILE), type(sys.stdout), sys.stderr.closed),
+        *(socket.getdefaulttimeout(), sys.getrecursionlimit(), gc.isenabled(), tenant.get()),
+        *(decimal.getcontext().prec, len(warnings.filters), tempfile.gettempdir()),
+    ]
+    return os.getpid(), random.random(), repr(state)
+
+
+@job(process=True)
+def meddles() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+    tempfile.tempdir = folder
+    os.environ["TZ"] = "UTC+5"
+    del os.environ["PATH"]
+    time.tzset()
+    os.umask(0o777)
+    sys.path.append("elsewhere")
+    signal.signal(signal.SIGUSR1, print)
+    signal.signal(signal.SIGTERM, print)
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR2])
+    signal.alarm(600)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (99, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
+    sys.stdout = io.StringIO()
+    socket.setdefaulttimeout(1)
+    sys.setrecursionlimit(500)
+    gc.disable()
+    tenant.set("acme")
+    decimal.getcontext().prec = 3
+    warnings.simplefilter("error")
+    random.seed(1)
+    raise GiveUp
+
+
+@job(process=True)
+def closes_stderr() -> None:
+    sys.stderr.close()
+
+
+@one_store
+async def test_no_job_inherits_anothers_process_state(runtime):
+    pid, _, state = await runtime.run(process_state())
+    await (await runtime.dispatch(meddles())).wait()
+    same_pid, drawn, restored = await runtime.run(process_state())
+    assert (same_pid, restored) == (pid, state) and drawn != random.Random(1).random()
+
+    await runtime.run(closes_stderr())  # which cannot be undone
+    new_pid, _, fresh = await runtime.run(process_state())
+    assert fresh == state and new_pid != pid and is_gone(pid)
+
+
+@job(process=True)
+def pooled() -> None:
+    with multiprocessing.get_context("fork").Pool(2) as pool:
+        pool.apply_async(time.sleep, [600])
+        pool.apply(int, ["x"])
+
+
+@one_store
+async def test_a_pool_in_a_process_job_can_be_terminated(runtime):
+    with pytest.raises(JobFailed, match="invalid literal"):
+        await runtime.run(pooled())

@@ -48,4 +48,8 @@ def run_aiohttp(port):
 
 
 if __name__ == "__main__":
+    if sys.argv[1] == "hypercorn":
+        from hypercorn.__main__ import main
+
+        sys.exit(main(["tests.web.apps:asgi()", "--bind", f"127.0.0.1:{sys.argv[2]}"]))
     run_aiohttp(int(sys.argv[1]))

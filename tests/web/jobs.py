@@ -1,4 +1,5 @@
 import asyncio
+import os
 from pathlib import Path
 from typing import Any
 
@@ -56,3 +57,8 @@ async def waits_for(path: str, ledger: str) -> str:
 @job
 async def notes(ledger: str, line: str) -> None:
     record(ledger, line)
+
+
+@job(process=True)
+def parent_pid() -> int:
+    return os.getppid()

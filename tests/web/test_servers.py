@@ -1,4 +1,4 @@
-"""Real uvicorn and aiohttp processes."""
+"""Real uvicorn, Hypercorn and aiohttp processes."""
 
 import asyncio
 import signal
@@ -6,12 +6,15 @@ import subprocess
 import sys
 
 import httpx
+import psutil
 import pytest
+from fastapi import FastAPI
 
 from asyncjobs import Runtime, batch
+from asyncjobs.web import dashboard
 
 from ..support.waiting import listed, reaches, until
-from .jobs import notes, waits_for
+from .jobs import notes, parent_pid, waits_for
 from .support import OWN_PAGE, events_of, http_client, server_process
 
 UVICORN = ["-m", "uvicorn", "--factory", "tests.web.apps:asgi", "--log-level", "warning"]
@@ -98,6 +101,27 @@ async def test_aiohttp_streams_and_cancels_what_another_process_runs(observer, t
                 await listed(events)
             assert (await handle.wait()).status == "cancelled"
     assert ledger.lines()[1:] == ["interrupted"]
+
+
+async def test_a_process_job_runs_under_hypercorns_daemonic_worker(observer, tmp_path):
+    command = "-m", "tests.web.apps", "hypercorn"
+    async with server_process(*command, DB=tmp_path / "jobs.db", SHUTDOWN_TIMEOUT="0") as (main, _):
+        assert psutil.Process(await observer.run(parent_pid())).ppid() == main.pid
+        main.terminate()
+        assert await asyncio.to_thread(main.wait) == 0
+
+
+@pytest.mark.filterwarnings("ignore:The `root_path` parameter is deprecated")
+@pytest.mark.parametrize("mount", ["/jobs", "/admin/jobs", "/apis", ""])
+@pytest.mark.parametrize("kept", ["", "/api"], ids=["stripped", "kept"])
+async def test_pages_open_under_a_root_path(observer, mount, kept):
+    app = FastAPI(root_path="/api")
+    app.mount(mount, dashboard(observer, authorize=bool))
+    transport = httpx.ASGITransport(app)
+    async with http_client(f"http://app.test{kept}{mount}", transport=transport) as http:
+        for page in "", "work", "static/dashboard.css":
+            assert (await http.get(page)).status_code == 200
+        assert (await http.post("queues/pause?queue=q", headers=OWN_PAGE)).status_code == 303
 
 
 @pytest.mark.parametrize("leave", [signal.SIGINT, signal.SIGTERM])

@@ -147,3 +147,34 @@ def test_with_nothing_configured_only_trouble_shows_and_only_on_stderr():
     assert (done.returncode, done.stdout) == (0, ""), done.stderr
     assert done.stderr.startswith("heard ") and "job_failed" in done.stderr
     assert "OSError: disk full" in done.stderr and "job_started" not in done.stderr
+
+
+async def test_a_record_has_its_fields_and_a_message_that_groups(caplog):
+    @job
+    async def chatty() -> None:
+        current().log.warning("50%% of %s", "it", name="a\nb", args=[1], rows=3)
+
+    async with Runtime(":memory:") as runtime:
+        handle = await runtime.dispatch(chatty())
+        await handle
+    [record] = caplog.records
+    assert (record.name, record.funcName, record.event) == ("asyncjobs.job", "chatty", "50% of it")
+    assert (record.id, record.rows, record.name_, record.args_) == (handle.id, 3, "a\nb", [1])
+    assert record.msg == "50%% of it job=%s id=%s attempt=%s name=%s args=%s rows=%s"
+    assert record.getMessage().endswith(r"attempt=1 name='a\nb' args=[1] rows=3")
+
+
+async def test_a_task_groups_failure_names_what_is_inside(caplog):
+    async def fail(error):
+        raise error
+
+    @job
+    async def gathers() -> None:
+        async with asyncio.TaskGroup() as group:
+            for error in KeyError("a"), KeyError("a"), ExceptionGroup("inner", [OSError("full")]):
+                group.create_task(fail(error))
+
+    async with Runtime(":memory:") as runtime:
+        final = await (await runtime.dispatch(gathers())).wait()
+    inside = "KeyError: 'a'; OSError: full (unhandled errors in a TaskGroup)"
+    assert str(final.error) == caplog.records[-1].error == f"ExceptionGroup: {inside}"

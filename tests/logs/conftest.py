@@ -1,0 +1,3 @@
+from ..cli.conftest import anyio_backend, start
+
+__all__ = ["anyio_backend", "start"]
