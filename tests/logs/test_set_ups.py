@@ -65,7 +65,7 @@ SET_UPS = {
     + "logging.root.handlers[0].setFormatter("
     "structlog.stdlib.ProcessorFormatter(render, fmt='mine %(message)s'))",
     "filtering": STRUCTLOG + "structlog.configure([render, lambda _, __, line: 'mine ' + line], "
-    "wrapper_class=structlog.make_filtering_bound_logger('info'))",
+    "wrapper_class=structlog.make_filtering_bound_logger(logging.INFO))",
 }
 
 
