@@ -53,13 +53,16 @@ class ErrorParcel:
         self._cause = linked(error.__cause__)
         self._context = None if error.__suppress_context__ else linked(error.__context__)
         frames = error.__traceback__
-        modules = [frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(frames)]
-        self._frames = list(zip(modules, traceback.extract_tb(frames), strict=False))
+        places = zip(traceback.walk_tb(frames), traceback.extract_tb(frames), strict=False)
+        self._frames = [
+            (frame.f_globals.get("__name__", ""), place.filename, place.name, _span(place))
+            for (frame, _), place in places
+        ]
 
     def open(self) -> BaseException:
         error, frames = self._revive(), None
-        for module, place in reversed(self._frames):
-            frames = _frame_at(module, place, frames)
+        for place in reversed(self._frames):
+            frames = _frame_at(*place, frames)
         # Not `error.x = ...`, which a frozen dataclass refuses.
         object.__setattr__(error, "__traceback__", frames)
         for name, link in ("__cause__", self._cause), ("__context__", self._context):
@@ -91,17 +94,20 @@ class ErrorParcel:
         raise AssertionError("BaseException takes any arguments")
 
 
+def _span(place: traceback.FrameSummary) -> dict[str, Any]:
+    line = place.lineno or 1
+    columns = {"col_offset": place.colno or 0, "end_col_offset": place.end_colno or 0}
+    return {"lineno": line, "end_lineno": place.end_lineno or line, **columns}
+
+
 def _frame_at(
-    module: str, place: traceback.FrameSummary, below: TracebackType | None
+    module: str, file: str, function: str, span: dict[str, Any], below: TracebackType | None
 ) -> TracebackType:
     """Only running code makes a frame, so this runs a `raise` that claims to stand there."""
-    line = place.lineno or 1
-    span: dict[str, Any] = {"lineno": line, "end_lineno": place.end_lineno or line}
-    span |= {"col_offset": place.colno or 0, "end_col_offset": place.end_colno or 0}
     tree = ast.Module([ast.Raise(ast.Name("Exception", ast.Load(), **span), **span)], [])
-    code = compile(tree, place.filename, "exec").replace(co_name=place.name)
+    code = compile(tree, file, "exec").replace(co_name=function)
     try:
         exec(code, {"__name__": module}, {})
     except Exception as error:
         made: Any = error.__traceback__
-    return TracebackType(below, made.tb_next.tb_frame, made.tb_next.tb_lasti, line)
+    return TracebackType(below, made.tb_next.tb_frame, made.tb_next.tb_lasti, span["lineno"])

@@ -56,7 +56,7 @@ def settings() -> Iterator[Setting]:
     mask = signal.pthread_sigmask
     yield partial(mask, signal.SIG_BLOCK, ()), partial(mask, signal.SIG_SETMASK)
     yield lambda: time.tzname, lambda _: time.tzset()
-    yield partial(os.nice, 0), partial(os.setpriority, os.PRIO_PROCESS, 0)
+    yield partial(os.getpriority, os.PRIO_PROCESS, 0), partial(os.setpriority, os.PRIO_PROCESS, 0)
     yield os.getegid, os.setegid
     yield os.geteuid, os.seteuid
     for limit in (getattr(resource, name) for name in dir(resource) if name.startswith("RLIMIT_")):

@@ -66,7 +66,7 @@ def _umask() -> int:
 
 
 def _standard_files() -> list[object]:
-    streams = filter(None, (sys.stdout, sys.stderr))
+    streams = filter(None, (sys.__stdout__, sys.__stderr__))
     return [each.closed or os.fstat(each.fileno())[1:3] for each in streams]
 
 

@@ -1,6 +1,5 @@
 """The dashboard as a server of its own, for the `dashboard` command."""
 
-import asyncio
 import contextlib
 import re
 import secrets
@@ -8,6 +7,7 @@ import signal
 import socket
 from collections.abc import Callable, Iterator
 
+from .._base.signals import handling
 from .._runtime.runtime import Runtime
 from ._asgi import AsgiDashboard, to_response
 from ._extra import needing_the_extra
@@ -42,7 +42,7 @@ async def serve(runtime: Runtime, *, port: int, announce: Callable[[str], object
                 timeout_graceful_shutdown=5,
             )
         )
-        with server.leaving_on_signals():
+        with handling((signal.SIGINT, signal.SIGTERM), server.handle_exit):
             announce(f"http://{_ADDRESS}:{port}/?token={app.token}")
             await server.serve([listener])
 
@@ -80,14 +80,3 @@ class _Server(uvicorn.Server):
     def capture_signals(self) -> Iterator[None]:
         # uvicorn would raise the signal again when done, before the runtime has closed.
         yield
-
-    @contextlib.contextmanager
-    def leaving_on_signals(self) -> Iterator[None]:
-        loop, signals = asyncio.get_running_loop(), (signal.SIGINT, signal.SIGTERM)
-        for each in signals:
-            loop.add_signal_handler(each, self.handle_exit, each, None)
-        try:
-            yield
-        finally:
-            for each in signals:
-                loop.remove_signal_handler(each)

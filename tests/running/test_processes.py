@@ -231,6 +231,14 @@ class Frozen(Exception):
     code: int
 
 
+class Hostile(Exception):
+    def __bool__(self):
+        raise RuntimeError
+
+    def __reduce__(self):
+        raise RuntimeError
+
+
 def local_error():
     class Local(ConnectionError): ...
 
@@ -243,6 +251,7 @@ ERRORS = {
     "unpicklable": Busy,
     "frozen": lambda: Frozen(3),
     "local": local_error,
+    "hostile": lambda: Hostile("as it is"),
     "key": lambda: KeyError("k"),
     "unicode": lambda: UnicodeDecodeError("utf-8", b"\xff", 0, 1, "bad"),
     "group": lambda: ExceptionGroup("two", [Missing(1), Busy()]),
@@ -277,14 +286,15 @@ async def test_an_exception_arrives_as_it_was_raised(runtime):
 
     for kind in ERRORS:
         await runtime.run(throws(kind))
-        with pytest.raises(Exception) as here:
+        try:
             throw(kind)
-        there = caught.pop()
-        assert from_throw(there) == from_throw(here.value)
-        assert type(there).__name__ == here.typename
-        assert isinstance(there, ConnectionError if kind == "local" else here.type)
+        except Exception as error:
+            here, there = error, caught.pop()
+        assert from_throw(there) == from_throw(here)
+        assert type(there).__name__ == type(here).__name__
+        assert isinstance(there, ConnectionError if kind == "local" else type(here))
         if kind == "formats":
-            assert (type(there), there.order, there.args) == (Missing, 7, here.value.args)
+            assert (type(there), there.order, there.args) == (Missing, 7, here.args)
         if kind == "group":
             assert list(map(str, there.exceptions)) == ["order 1 is missing", "locked: False"]
 
