@@ -30,6 +30,8 @@ ENDINGS: Final = 4  # a dispatched plan has ended or stopped
 CHANGES: Final = 8  # anything else
 EVERYTHING: Final = 15
 
+POLL_WITHOUT_HINTS: Final = 0.05
+
 
 class News:
     """What a transaction did that others may be waiting for."""
@@ -41,6 +43,8 @@ class News:
         self.changed = False
         self.marked: set[int] = set()
         self.ended: list[int] = []
+        self.failed: list[Any] = []
+        """Jobs that failed for good with no attempt to log it."""
 
     @property
     def hints(self) -> int:
@@ -110,6 +114,7 @@ class Store(ABC):
     name: str
     """For messages. It has no password in it."""
     poll_interval = 0.25
+    """Shorter where hints do not arrive."""
     is_durable = True
 
     clock: Callable[[], int] | None = None
@@ -146,7 +151,7 @@ class Store(ABC):
 
     @abstractmethod
     async def within(self, connection: Any, operation: Operation[T]) -> T:
-        """Run an operation in a transaction that the application has open on its driver."""
+        """Run an operation in a transaction that the application has open, on what it passed."""
 
     @abstractmethod
     def announce(self, hints: int) -> None:

@@ -2,20 +2,22 @@
 
 import asyncio
 import contextlib
-import os
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
 
+from .starvation import measured_wait
+
 BEAT = 0.25
 
 LEASE = 30.0
-"""How long a worker can be silent before it is taken for frozen or unreachable."""
+"""How long a worker can be silent before it is taken for frozen or unreachable.
+
+One that is short of the GIL asks for more: see `starvation`.
+"""
 
 _LEAVING_PATIENCE = 2.0
-
-_private_descriptors: dict[int, os.stat_result] = {}
 
 
 class Presence:
@@ -62,7 +64,7 @@ class Presence:
         try:
             self._beat()
             arrived.set_result(None)
-            while not self._leaving.wait(BEAT):
+            while not measured_wait(self._leaving, BEAT):
                 self._try_beat()
                 with contextlib.suppress(Exception):  # a broken log must not end the beats
                     pulse()
@@ -83,28 +85,3 @@ class Presence:
             self.error = None
         except Exception as error:
             self.error = error
-
-
-def keep_from_children(descriptor: int) -> Callable[[], None]:
-    """A forked child would keep a lock alive after its parent's death. Returns the undoing."""
-    _private_descriptors[descriptor] = file = os.fstat(descriptor)
-
-    def undo() -> None:
-        if _private_descriptors.get(descriptor) is file:
-            _private_descriptors.pop(descriptor, None)
-
-    return undo
-
-
-def _drop_private_descriptors() -> None:
-    with open(os.devnull) as nothing:
-        while _private_descriptors:
-            descriptor, file = _private_descriptors.popitem()
-            with contextlib.suppress(OSError):
-                # A connection that was cut has closed itself, and its number may be another's now.
-                if os.path.samestat(os.fstat(descriptor), file):
-                    # Replaced rather than closed, as objects in the child still own the numbers.
-                    os.dup2(nothing.fileno(), descriptor, inheritable=False)
-
-
-os.register_at_fork(after_in_child=_drop_private_descriptors)

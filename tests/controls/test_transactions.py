@@ -8,9 +8,23 @@ import aiosqlite
 import asyncpg
 import pytest
 from sqlalchemy import text
-from sqlalchemy.ext.asyncio import AsyncSession, create_async_engine
+from sqlalchemy.ext.asyncio import (
+    AsyncSession,
+    async_scoped_session,
+    async_sessionmaker,
+    create_async_engine,
+)
 
-from asyncjobs import InvalidPlan, InvalidState, KeyConflict, NotFound, Runtime, batch, job
+from asyncjobs import (
+    InvalidPlan,
+    InvalidState,
+    KeyConflict,
+    NotFound,
+    Runtime,
+    StoreError,
+    batch,
+    job,
+)
 
 from ..support.waiting import listed
 
@@ -122,7 +136,7 @@ async def test_a_connection_with_no_transaction_is_refused(client, db, driver):
 
 
 async def test_a_connection_to_another_database_is_refused(client, db, postgres, tmp_path):
-    for other in (postgres.new_schema(), str(tmp_path / "other.db")):
+    for other in (postgres.new_database(), str(tmp_path / "other.db")):
         async with Runtime(other, work=False), connect(other, "driver") as app:
             await app.begin()
             with pytest.raises(InvalidState, match=r"another database|must be an"):
@@ -143,3 +157,41 @@ async def test_an_equal_dispatch_waits_for_the_open_transaction_and_joins_it(pos
         assert not second.done()
         await app.end("commit")
         assert await second == first
+
+
+async def test_a_scoped_session_stands_for_its_session(runtime, db):
+    engine = engine_for(db)
+    scoped = async_scoped_session(async_sessionmaker(engine), asyncio.current_task)
+    await runtime.dispatch(welcome("lost"), connection=scoped)
+    await scoped.rollback()
+    kept = await runtime.dispatch(welcome("ada"), connection=scoped)
+    await scoped.commit()
+    await scoped.remove(), await engine.dispose()
+    assert await kept == "hello ada" and len(await listed(runtime.find())) == 1
+
+
+async def test_the_tables_may_be_in_a_schema_that_the_connection_does_not_search(postgres):
+    db = postgres.new_database()
+    postgres.sql('CREATE SCHEMA "My jobs"', db)
+    async with Runtime(f"{db}?schema=My%20jobs") as runtime, connect(db, "driver") as app:
+        await app.begin()
+        own_path = await app.sql("SHOW search_path")
+        handle = await runtime.dispatch(welcome("ada"), key="ada", connection=app.connection)
+        with pytest.raises(KeyConflict):
+            await runtime.dispatch(welcome("bob"), key="ada", connection=app.connection)
+        assert await app.sql("SHOW search_path") == own_path
+        await app.end("commit")
+        assert await handle == "hello ada"
+
+
+async def test_a_transaction_that_cannot_see_a_newer_key_is_told_to_retry(client, db):
+    async with connect(db, "driver") as app:
+        await app.sql("BEGIN" + " ISOLATION LEVEL REPEATABLE READ" * db.startswith("postgres"))
+        await app.sql("SELECT * FROM asyncjobs_meta")
+        first = await client.dispatch(welcome("ada"), key="ada")
+        with pytest.raises(StoreError, match="back and retry it"):
+            await client.dispatch(welcome("ada"), key="ada", connection=app.connection)
+        await app.end("rollback")
+        await app.begin()
+        assert await client.dispatch(welcome("ada"), key="ada", connection=app.connection) == first
+        await app.end("commit")

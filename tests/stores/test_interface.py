@@ -1,22 +1,20 @@
 """What operations may expect of every store."""
 
+import asyncio
+import threading
+
 import pytest
 
-from asyncjobs._stores.location import make_store
 from asyncjobs._stores.sql import either
 
-pytestmark = pytest.mark.anyio
+from ..support.waiting import until
+from .opening import AWKWARD, awkward_text_read_back, opened
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
-async def store(request, path):
-    db = path if request.param == "sqlite" else request.getfixturevalue("postgres").new_schema()
-    store = make_store(db, "full")
-    try:
-        await store.open(lambda hints: None, create=True)
+@pytest.fixture
+async def store(db):
+    async with opened(db) as store:
         yield store
-    finally:
-        await store.close()
 
 
 async def tag(tx):
@@ -41,3 +39,34 @@ async def test_gathered_queries_see_earlier_writes_and_keep_their_own_parameters
 
     found = await store.write(operation, roots=[7, 5], synced=False)
     assert found == [[(3, "c"), (2, "it's $1")], [], [(2, 3, None)]]
+
+
+async def test_text_stays_text(store):
+    assert await awkward_text_read_back(store) == AWKWARD * 2
+
+
+async def count_tags(tx):
+    return await tx.value("SELECT count(*) FROM asyncjobs_tags")
+
+
+async def test_a_slow_read_in_the_background_delays_no_other(store, db):
+    began, go_on = threading.Event(), threading.Event()
+
+    async def slow(tx):
+        began.set()
+        if str(db).startswith("postgres"):
+            await until(go_on.is_set)
+        return go_on.wait(20)
+
+    reading = asyncio.ensure_future(store.read(slow, background=True))
+    await until(began.is_set)
+    assert await store.read(count_tags) == 0 and not reading.done()
+    go_on.set()
+    assert await reading
+
+
+async def test_it_serves_other_threads_while_the_loop_that_opened_it_stands_still(store):
+    thread = threading.Thread(target=asyncio.run, args=[store.write(tag)])
+    thread.start()
+    thread.join()
+    assert await store.read(count_tags) == 3

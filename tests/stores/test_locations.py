@@ -35,7 +35,7 @@ def test_locations_are_read_as_people_write_them(db, name):
 def test_a_password_that_was_not_escaped_is_still_the_password(password):
     url = read_url(f"postgresql://ann:{password}@db:5432/app?sslmode=require")
     assert (url.name, url.password) == ("postgresql://ann@db:5432/app", password)
-    assert password not in repr(url) + url.dsn
+    assert password not in repr(url) + url.dsns[0]
 
 
 def test_other_drivers_options_are_translated_or_dropped():
@@ -44,7 +44,7 @@ def test_other_drivers_options_are_translated_or_dropped():
         "&connect_timeout=3&password=a+b%26c&options=-c+a%3D1+-c+b%3D2"
     )
     assert (url.timeout, url.password) == (3, "a+b&c")
-    assert dict(parse_qsl(url.dsn.partition("?")[2])) == {
+    assert dict(parse_qsl(url.dsns[0].partition("?")[2])) == {
         "application_name": "asyncjobs",
         "options": "-c a=1 -c b=2",
         "search_path": '"jobs"',

@@ -13,10 +13,11 @@ from asyncjobs import Runtime, StoreError, batch, chain
 from asyncjobs._stores import presence
 
 from ..conftest import skip_unless_in_ci
-from ..crashes.tools import JOBS, echo, hold, note, release
+from ..crashes.tools import JOBS, echo, hold, note, release, sql
 from ..support.postgres import free_port, unprivileged_user
 from ..support.waiting import until
 from ..support.workers import kill
+from .opening import AWKWARD, awkward_text_read_back, opened
 
 SETTINGS = """
 [databases]
@@ -73,6 +74,10 @@ async def test_work_cancels_and_rescues_pass_through_it(pooled, workers, ledger,
             release(ledger)
             assert await held == os.getpid()
             assert survivor.healthy and client.healthy and ledger.lines("then") == ["then"]
+
+    async with opened(pooled) as store:
+        assert await awkward_text_read_back(store) == AWKWARD * 2
+    assert sql(pooled, "SHOW enable_seqscan") == ["on"]  # no setting outlasts its transaction
 
     with pytest.raises(StoreError, match=r"the database.*in the URL"):
         await Runtime(pooled + "_typo").__aenter__()

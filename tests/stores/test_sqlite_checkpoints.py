@@ -16,7 +16,7 @@ async def measure(text: str) -> int:
 
 def prepare(runtime):
     """This module's worker processes checkpoint before every transaction."""
-    checkpoints.Checkpoints.is_due = lambda self: True
+    checkpoints.Checkpoints.is_due = lambda self, size: True
 
 
 def test_the_versions_with_the_race_are_known():

@@ -1,47 +1,79 @@
-"""The folder beside the file, through which processes wake each other."""
+"""The folder beside the file, and the hints through which processes wake each other."""
 
-import asyncio
+import gc
 import os
 import stat
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 
 from asyncjobs import Runtime
-from asyncjobs._stores.base import WORK
-from asyncjobs._stores.sqlite.neighbours import Doorbell, Folder
+from asyncjobs._stores import system
+from asyncjobs._stores.base import ENDINGS, WORK, Store
+from asyncjobs._stores.sqlite.folder import Folder
+from asyncjobs._stores.sqlite.hints import Hints
 
-from ..crashes.tools import echo
+from ..crashes.tools import echo, sql
 from ..support.waiting import until
+from .opening import opened
+
+
+def hints_for(path, on_hints=lambda hints: None):
+    path.touch()
+    return Hints(Folder(path), on_hints, lambda reaches_all: None)
 
 
 @pytest.mark.parametrize("leaves_at_once", [False, True])
-async def test_a_newcomer_hears_of_what_was_rung_before_its_hello_was_read(path, leaves_at_once):
-    path.touch()
+async def test_a_newcomer_hears_of_what_was_sent_before_it_was_noticed(path, leaves_at_once):
     heard = []
-    resident = Doorbell(Folder(path), lambda hints: None)
-    newcomer = Doorbell(Folder(path), heard.append)
-    resident.ring(WORK)
+    resident, newcomer = hints_for(path), hints_for(path, heard.append)
+    resident.send(WORK)
     if leaves_at_once:
         resident.close()
     await until(lambda: any(hints & WORK for hints in heard))
-    for doorbell in [newcomer] if leaves_at_once else [newcomer, resident]:
-        doorbell.close()
+    for each in [newcomer] if leaves_at_once else [newcomer, resident]:
+        each.close()
     assert os.listdir(path.parent) == ["jobs.db"]
 
 
-async def test_a_hello_to_a_full_pipe_is_made_up_for(path):
-    path.touch()
-    heard = []
-    frozen, busy = (Doorbell(Folder(path), lambda hints: None) for _ in range(2))
-    await asyncio.sleep(0.01)
-    for _ in range(70_000):
-        busy.ring(WORK)
-    busy.close()
-    newcomer = Doorbell(Folder(path), heard.append)
-    await until(lambda: heard)
-    frozen.close()
-    newcomer.close()
+async def test_hints_that_a_full_socket_dropped_are_made_up_for(path):
+    heard, thawed = [], threading.Event()
+    frozen = hints_for(path, lambda hints: thawed.wait() and heard.append(hints))
+    busy = hints_for(path)
+    for _ in range(20_000):
+        busy.send(WORK)
+    busy.send(ENDINGS)
+    thawed.set()
+    await until(lambda: any(hints & ENDINGS for hints in heard))
+    frozen.close(), busy.close()
+
+
+@pytest.mark.parametrize("anyio_backend", [("asyncio", {"use_uvloop": on}) for on in (False, True)])
+async def test_wake_ups_come_without_polling_and_nothing_leaks(path, anyio_backend, monkeypatch):
+    monkeypatch.setattr(Store, "poll_interval", 3600)
+
+    async def visit():
+        async with Runtime(path, work=False) as client:
+            assert await client.run(echo(1)) == 1
+        gc.collect()
+        return psutil.Process().num_fds()
+
+    threads = set(threading.enumerate())
+    async with Runtime(path):
+        # SQLite puts off the closing of a few descriptors, too.
+        assert max([await visit() for _ in range(2)]) >= [await visit() for _ in range(4)][-1]
+    assert not [each for each in psutil.Process().open_files() if str(path) in each.path]
+    await until(lambda: set(threading.enumerate()) <= threads)
+
+
+async def test_neighbours_that_hints_cannot_reach_are_polled_for_more_often(path, monkeypatch):
+    async with opened(path) as first:
+        assert first.poll_interval == Store.poll_interval
+        monkeypatch.setattr(system, "loopback_id", lambda: 7)  # as in another container
+        async with opened(path) as second:
+            await until(lambda: first.poll_interval == second.poll_interval < Store.poll_interval)
 
 
 def test_neighbours_that_come_and_go_do_not_take_the_folder_from_each_other(path):
@@ -50,7 +82,7 @@ def test_neighbours_that_come_and_go_do_not_take_the_folder_from_each_other(path
 
     def come_and_go(name):
         for _ in range(300):
-            os.close(folder.create(name, lambda draft: os.open(draft, os.O_CREAT | os.O_RDWR)))
+            os.close(folder.create(name))
             assert (folder.path / name).exists()
             folder.remove(name)
 
@@ -60,11 +92,11 @@ def test_neighbours_that_come_and_go_do_not_take_the_folder_from_each_other(path
 
 
 async def test_side_files_get_the_databases_permissions_and_stale_ones_are_removed(path):
-    path.touch()
+    sql(path, "VACUUM")
     path.chmod(0o660)
     folder = Folder(path).path
     folder.mkdir()
-    os.mkfifo(folder / "dead.pipe")
+    (folder / "0-0-dead.port").touch()
     async with Runtime(path) as runtime:
         assert await runtime.run(echo(1)) == 1
         assert [stat.S_IMODE(each.stat().st_mode) for each in folder.iterdir()] == [0o660] * 2

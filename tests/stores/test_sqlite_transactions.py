@@ -7,7 +7,7 @@ import pytest
 
 from asyncjobs import Runtime, StoreUnavailable, batch, chain
 from asyncjobs._runtime import health
-from asyncjobs._stores.sqlite import store as sqlite_store
+from asyncjobs._stores.sqlite import write_lock as locking
 from asyncjobs._stores.sqlite.store import SqliteStore
 
 from ..crashes.tools import echo, hold, note, release, sql, write_lock
@@ -40,6 +40,7 @@ async def test_a_whole_transaction_is_one_call_on_aiosqlites_thread(path, monkey
         with write_lock(path):  # blocks the loop until that transaction has ended
             assert sql(path, "SELECT queue FROM asyncjobs_pauses") == ["a", "b", "c"]
         assert len(calls) == 1 and threading.current_thread() not in threads
+        assert threads.pop().daemon  # or a runtime that is left open would keep its program alive
     finally:
         go_on.set()
         await store.close()
@@ -62,7 +63,7 @@ async def test_aiosqlites_debug_log_shows_no_arguments_results_or_keys(path, led
 async def test_nothing_is_lost_or_run_twice_while_another_program_holds_the_write_lock(
     path, ledger, caplog, monkeypatch
 ):
-    monkeypatch.setattr(sqlite_store, "_LOCK_PATIENCE", 0.05)
+    monkeypatch.setattr(locking, "PATIENCE", 0.05)
     async with Runtime(path) as runtime, Runtime(path), Runtime(path, work=False) as client:
         handle = await runtime.dispatch(chain(hold(ledger.path), note(ledger.path, "next")))
         await ledger.has("start")

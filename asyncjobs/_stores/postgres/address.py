@@ -3,17 +3,25 @@
 import contextlib
 import ssl
 from collections.abc import Iterator
+from functools import cached_property
 from typing import TypeAlias
 
 import asyncpg
 
 from ..._base.errors import StoreError, StoreUnavailable
 from ..._base.text import printable
+from ..starvation import fair_timeout
 from .url import read_url
 
 Connection: TypeAlias = "asyncpg.Connection[asyncpg.Record]"
 
 _LOST = (OSError, asyncpg.InterfaceError, asyncpg.InternalClientError)
+_TRY_THE_NEXT_HOST = (
+    *_LOST,
+    asyncpg.CannotConnectNowError,
+    asyncpg.PostgresConnectionError,
+    asyncpg.TooManyConnectionsError,
+)
 
 # Error classes that pass: connections, rollbacks, locks, operators' actions, too many clients,
 # an idle transaction that was ended, and a primary that has become a standby.
@@ -38,13 +46,41 @@ class Address:
         self.name, self.timeout = self._url.name, self._url.timeout
         self.is_pooled = True
         """What is safe to assume, until the store has looked."""
+        self.demotions = 0
+        """How often the server has turned out to be read-only. Each ends every connection."""
+        self._dsns = self._url.dsns
 
     async def connect(self) -> Connection:
+        """Try each host in turn, beginning with the one that last answered."""
+        dsns = self._dsns
+        for index, dsn in enumerate(dsns):
+            try:
+                async with fair_timeout(self.timeout):
+                    connection = await self._connect_to(dsn)
+            except _TRY_THE_NEXT_HOST:
+                if index == len(dsns) - 1:
+                    raise
+            else:
+                self._dsns = dsns[index:] + dsns[:index]
+                return connection
+        raise AssertionError
+
+    @cached_property
+    def _tls(self) -> ssl.SSLContext | None:
+        if (given := self._url.system_tls) is None:
+            return None
+        context = ssl.create_default_context()
+        if given["sslcert"]:
+            context.load_cert_chain(given["sslcert"], given["sslkey"] or None, given["sslpassword"])
+        return context
+
+    async def _connect_to(self, dsn: str) -> Connection:
         try:
             connection: Connection = await asyncpg.connect(
-                self._url.dsn,
+                dsn,
                 password=self._url.password,
-                timeout=self.timeout,
+                ssl=self._tls,
+                timeout=None,  # type: ignore[call-overload]
                 command_timeout=60,
                 # Behind a pooler each transaction may have another session, without our statements.
                 statement_cache_size=0 if self.is_pooled else 512,

@@ -7,8 +7,9 @@ from collections.abc import Callable
 from typing import Any
 
 from ..base import EVERYTHING
+from ..starvation import fair_timeout
 from .address import Address
-from .link import Link
+from .kept import KeptConnection
 
 CHANNEL = "asyncjobs"
 
@@ -20,7 +21,7 @@ class Hints:
 
     def __init__(self, address: Address, on_hints: Callable[[int], None]) -> None:
         self._address, self._on_hints = address, on_hints
-        self._link = Link(address)
+        self._kept = KeptConnection(address)
         self._sender = secrets.token_hex(4)
         self._unsent = self._sending = 0
         self._is_cut_off = False
@@ -36,14 +37,14 @@ class Hints:
                 try:
                     await self._serve()
                 except Exception:  # polling goes on meanwhile, and reports an outage
-                    self._link.drop()
+                    self._kept.drop()
                     self._is_cut_off = True
                     self.send(self._sending)
                     await asyncio.sleep(0.25)
         finally:
             if self._sending:  # a polite goodbye would wait for the answer
-                self._link.drop()
-            await self._link.close()
+                self._kept.drop()
+            await self._kept.close()
 
     async def flush(self) -> None:
         """Send what is left, so that a program that dispatches and exits still wakes a worker."""
@@ -53,7 +54,7 @@ class Hints:
                     await asyncio.sleep(0.001)
 
     async def _serve(self) -> None:
-        connection = await self._link.get()
+        connection = await self._kept.get()
         self._is_cut_off = False
         connection.add_termination_listener(lambda _: self._wake.set())
         if not self._address.is_pooled:
@@ -66,9 +67,10 @@ class Hints:
             self._wake.clear()
             self._sending, self._unsent = self._unsent, 0
             notify = f"NOTIFY {CHANNEL}, '{self._sending} {self._sender}'"
-            await connection.execute(
-                notify if self._sending else "SELECT 1", timeout=self._address.timeout
-            )
+            if await self._kept.get() is not connection:
+                raise ConnectionResetError("it was lost, or is to a former primary")
+            async with fair_timeout(self._address.timeout):
+                await connection.execute(notify if self._sending else "SELECT 1")
             self._sending = 0
 
     def _receive(self, _connection: Any, _pid: int, _channel: str, payload: Any) -> None:

@@ -1,5 +1,7 @@
 """Creating or migrating the schema, which many runtimes may try at once."""
 
+from typing import NamedTuple
+
 from ..._base.errors import StoreError
 from .. import schema
 from ..base import Tx
@@ -21,7 +23,15 @@ _EXTRAS = {
 }
 
 
-async def prepare(tx: Tx, store: str, *, create: bool) -> None:
+class Home(NamedTuple):
+    """Where the tables are."""
+
+    name: str
+    schema: str
+    identity: int
+
+
+async def prepare(tx: Tx, store: str, *, create: bool) -> Home:
     # Any other encoding would refuse some job's outcome, each time that it was tried.
     if (encoding := await tx.value("SHOW server_encoding")) not in ("UTF8", "SQL_ASCII"):
         raise StoreError(
@@ -32,6 +42,22 @@ async def prepare(tx: Tx, store: str, *, create: bool) -> None:
         if schema.needs_migration(found := await _version(tx), store, create=create):
             await schema.migrate(tx, found, _TYPES, _EXTRAS)
             await statistics.keep_none_on_columns(tx)
+    await _add_slack_column(tx)
+    where = await tx.value(
+        "SELECT relnamespace::regnamespace::text FROM pg_class"
+        " WHERE oid = 'asyncjobs_meta'::regclass"
+    )
+    return Home(store, where, (await read_meta(tx))["identity"])
+
+
+async def _add_slack_column(tx: Tx) -> None:
+    if not await tx.value(
+        "SELECT 1 FROM pg_attribute"
+        " WHERE attrelid = 'asyncjobs_workers'::regclass AND attname = 'slack'"
+    ):
+        await tx.execute(
+            "ALTER TABLE asyncjobs_workers ADD IF NOT EXISTS slack bigint NOT NULL DEFAULT 0"
+        )
 
 
 async def read_meta(tx: Tx) -> dict[str, int]:

@@ -10,13 +10,13 @@ import secrets
 from ..._base.errors import StoreError
 from ..base import Tx
 from .address import Address
-from .link import Link
-from .tx import BEGIN_WRITE
+from .kept import KeptConnection
+from .liveness import stall_limit
 
 
 class Receipts:
-    def __init__(self, address: Address, link: Link) -> None:
-        self._address, self._link = address, link
+    def __init__(self, address: Address, kept: KeptConnection) -> None:
+        self._address, self._kept = address, kept
         self.last = 0
         """That of the latest commit."""
 
@@ -34,7 +34,8 @@ class Receipts:
         """
         while True:
             with contextlib.suppress(StoreError), self._address.errors():
-                async with self._link.transaction(BEGIN_WRITE) as connection:
+                async with self._kept.use() as connection:
+                    await self._kept.begin("ISOLATION LEVEL READ COMMITTED", stall_limit())
                     is_void = await connection.fetchval(
                         "INSERT INTO asyncjobs_receipts VALUES ($1, now(), true) ON CONFLICT (id)"
                         " DO UPDATE SET made_at = now() RETURNING is_void",
@@ -45,11 +46,11 @@ class Receipts:
             await asyncio.sleep(0.1)
 
     async def discard_last(self) -> None:
-        if self.last and self._link.is_open and not self._link.lock.locked():
+        if self.last and self._kept.is_idle:
             try:
-                await (await self._link.get()).execute(self._delete_last(), timeout=0.5)
+                await (await self._kept.get()).execute(self._delete_last(), timeout=0.5)
             except Exception:  # `prune` removes it in the end
-                self._link.drop()
+                self._kept.drop()
 
     def _delete_last(self) -> str:
         return f"DELETE FROM asyncjobs_receipts WHERE id = {self.last}"

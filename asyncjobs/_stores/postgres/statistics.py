@@ -27,7 +27,7 @@ async def keep_none_on_columns(tx: Tx) -> None:
 
 def is_time_to_look(new_ids: Sequence[int]) -> bool:
     """True once in every thousand nodes, whichever runtimes add them."""
-    return (new_ids[0] - 1) // _SMALL != new_ids[-1] // _SMALL
+    return bool(new_ids) and (new_ids[0] - 1) // _SMALL != new_ids[-1] // _SMALL
 
 
 async def notice_growth(tx: Tx) -> None:

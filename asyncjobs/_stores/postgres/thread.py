@@ -1,8 +1,12 @@
-"""An event loop in a thread, so that a job that blocks the application's loop holds no lock."""
+"""An event loop in a thread, so that a job that blocks the application's loop holds no lock.
+
+anyio's portal would block the caller's loop at each call, until this thread had the GIL.
+"""
 
 import asyncio
 import threading
 from collections.abc import Coroutine
+from concurrent.futures import Future
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -17,30 +21,20 @@ class LoopThread:
         self._thread.start()
 
     async def run(self, coroutine: Coroutine[Any, Any, T]) -> T:
-        """Cancelling the caller leaves the coroutine to finish: no transaction is cut in half."""
-        caller = asyncio.get_running_loop()
-        answer: asyncio.Future[T] = caller.create_future()
+        """From any loop. Cancelling the caller leaves the coroutine to finish its transaction."""
+        answer: Future[T] = Future()
+        answer.set_running_or_notify_cancel()
 
-        def deliver(task: asyncio.Task[T]) -> None:
-            if answer.done():
-                return
-            if task.cancelled():
+        async def deliver() -> None:
+            try:
+                answer.set_result(await coroutine)
+            except asyncio.CancelledError:
                 answer.set_exception(ConnectionAbortedError("the runtime was closed"))
-            elif (error := task.exception()) is not None:
+            except Exception as error:
                 answer.set_exception(error)
-            else:
-                answer.set_result(task.result())
 
-        def finished(task: asyncio.Task[T]) -> None:
-            if not task.cancelled():
-                task.exception()  # seen, even if the caller has gone
-            if not caller.is_closed():
-                caller.call_soon_threadsafe(deliver, task)
-
-        self.loop.call_soon_threadsafe(
-            lambda: self.loop.create_task(coroutine).add_done_callback(finished)
-        )
-        return await answer
+        self.loop.call_soon_threadsafe(self.loop.create_task, deliver())
+        return await asyncio.wrap_future(answer)
 
     async def close(self) -> None:
         self.loop.call_soon_threadsafe(self._closing.set)

@@ -21,73 +21,92 @@ from ..schema import INTEGER_COLUMNS
 from ..sql import for_postgres
 from . import statistics
 from .address import Connection
-
-NOW = "(extract(epoch FROM clock_timestamp()) * 1000000)::bigint"
+from .script import Script, integer_array
 
 # Advisory locks with two keys, which cannot clash with the workers' own, which have one.
 _LOCKS = 0x616A6F62
 SCHEMA_LOCK, CLAIM_LOCK, _GATE_LOCK = (f"{_LOCKS}, {number}" for number in (1, 2, 3))
 
 STALL_SECONDS = 10
+LOCK_SECONDS = 5
 
 # Every query here is written for one index. Statistics about a queue are always out of date, and
 # with them the planner scans a table that was empty a moment ago.
-_SETTINGS = (
-    "SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL jit = off;"
-    " SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off;"
-    " SET LOCAL enable_sort = off; SET LOCAL plan_cache_mode = force_generic_plan;"
-    " SET LOCAL max_parallel_workers_per_gather = 0;"
-    # A frozen worker must not keep its locks.
-    f" SET LOCAL idle_in_transaction_session_timeout = '{STALL_SECONDS}s';"
-    " SET LOCAL lock_timeout = '5s'"
+SETTINGS = (
+    *(f"enable_{way} = off" for way in ("seqscan", "bitmapscan", "hashjoin", "mergejoin", "sort")),
+    "jit = off",
+    "plan_cache_mode = force_generic_plan",
+    "max_parallel_workers_per_gather = 0",
+    f"lock_timeout = '{LOCK_SECONDS}s'",
 )
-BEGIN_READ = f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {_SETTINGS}"
-BEGIN_WRITE = f"BEGIN ISOLATION LEVEL READ COMMITTED; {_SETTINGS}"
+BEGIN_WRITE = "; SET LOCAL ".join(["BEGIN", *SETTINGS])
+"""A transaction in which the planner chooses as it does for operations."""
+
+# In characters, of up to four bytes. At a message of 1 GB, the server just hangs up.
+_LARGEST_STATEMENT = 64 * 1024 * 1024
+_LARGEST_SCRIPT = 256 * 1024  # beyond this, parsing costs more than a round trip
 
 
 class PostgresTx(Tx):
-    def __init__(self, connection: Connection, wall: int, clock: Callable[[], int] | None) -> None:
+    def __init__(
+        self,
+        connection: Connection,
+        wall: int,
+        clock: Callable[[], int] | None,
+        script: Script | None = None,
+        reserved_ids: Sequence[int] = (),
+    ) -> None:
+        """Given a `script`, writes are held back until the next read or the commit."""
         super().__init__(wall, clock)
-        self._connection = connection
-        self.has_written = self.may_have_grown = False
-        self.rows_updated = 0
+        self._connection, self._script = connection, script
+        self._held: list[tuple[str, Sequence[Any]]] = []
+        self._held_size = 0
+        self._reserved_ids = list(reserved_ids)
+        self.has_written = False
+        self.may_have_grown = statistics.is_time_to_look(reserved_ids)
+        self.rows_updated = self.ids_used = 0
 
     async def rows(self, sql: str, *params: Any) -> Rows:
-        rows: Any = await self._connection.fetch(_translate(sql), *_bind(sql, *params))
-        return rows  # type: ignore[no-any-return]
+        return await self._fetch(_translate(sql), _bind(sql, *params))
 
     async def gather(self, *queries: Query) -> Sequence[Rows]:
         if not queries:
             return []
         statement = _as_one_row(*[(query[0], len(query) - 1) for query in queries])
         params = [param for query in queries for param in _bind(*query)]
-        return list((await self._connection.fetch(statement, *params))[0])
+        return list((await self._fetch(statement, params))[0])
 
     async def value(self, sql: str, *params: Any) -> Any:
-        return await self._connection.fetchval(_translate(sql), *params)
+        rows = await self.rows(sql, *params)
+        return rows[0][0] if rows else None
 
     async def execute(self, sql: str, *params: Any) -> None:
-        self.has_written = True
-        await self._connection.execute(_translate(sql), *params)
+        await self._write(_translate(sql), params, _size(params))
 
     async def insert(self, table: str, columns: Columns) -> None:
         await self._bulk(insert_sql, table, columns)
 
     async def update(self, table: str, ids: Sequence[int], columns: Columns) -> None:
-        await self.update_matching(table, ids, columns, {})
+        self.rows_updated += len(ids)
+        await self._bulk(update_sql, table, {"id": ids, **columns})
 
     async def update_matching(
         self, table: str, ids: Sequence[int], columns: Columns, expected: Mapping[str, Any]
     ) -> int:
-        status = await self._bulk(update_sql, table, {"id": ids, **columns}, expected)
-        self.rows_updated += (count := int(status.removeprefix("UPDATE ")))
-        return count
+        sql, params = _bulk_statement(update_sql, table, {"id": ids, **columns}, *expected)
+        self.has_written = True
+        self.rows_updated += len(ids)
+        await self.send_held()
+        status = await self._connection.execute(sql, *params, *expected.values())
+        return int(status.removeprefix("UPDATE "))
 
     async def new_ids(self, count: int) -> Sequence[int]:
-        ids: list[int] = await self.value(
-            "SELECT array_agg(nextval('asyncjobs_ids')) FROM generate_series(1, $1)", count
-        )
-        self.may_have_grown |= bool(ids) and statistics.is_time_to_look(ids)
+        self.ids_used += count
+        ids, self._reserved_ids = self._reserved_ids[:count], self._reserved_ids[count:]
+        if len(ids) < count:
+            more = await self.value(f"SELECT {next_ids('$1')}", count - len(ids))
+            self.may_have_grown |= statistics.is_time_to_look(more)
+            ids += more
         return ids
 
     async def lock(self, roots: Collection[int]) -> None:
@@ -97,22 +116,70 @@ class PostgresTx(Tx):
     async def try_gates(self) -> bool:
         return bool(await self.value(f"SELECT pg_try_advisory_xact_lock({_GATE_LOCK})"))
 
-    async def _bulk(
-        self,
-        make_sql: Callable[..., str],
-        table: str,
-        columns: Columns,
-        expected: Mapping[str, Any] = {},
-    ) -> str:
-        constant, varying = split_constants(columns)
-        if not varying:  # one array must say how many rows there are
-            first = next(iter(columns))
-            varying[first] = columns[first]
-            del constant[first]
-        sql = make_sql(_binding, table, tuple(constant), tuple(varying), *expected)
+    async def send_held(self, *then: str) -> None:
+        """Send the writes that were held back, and `then` these statements, in one round trip."""
+        statements = self._held + [(sql, ()) for sql in then]
+        self._held, self._held_size = [], 0
+        if statements:
+            assert self._script is not None
+            await self._script.run(statements)
+
+    async def _fetch(self, sql: str, params: Sequence[Any]) -> Rows:
+        await self.send_held()
+        rows: Any = await self._connection.fetch(sql, *params)
+        return rows  # type: ignore[no-any-return]
+
+    async def _write(self, sql: str, params: Sequence[Any], size: int) -> None:
         self.has_written = True
-        arrays = [_literal(v) if name in INTEGER_COLUMNS else v for name, v in varying.items()]
-        return await self._connection.execute(sql, *constant.values(), *arrays, *expected.values())
+        if self._held_size + size > _LARGEST_SCRIPT:
+            await self.send_held()
+        if self._script is None or size > _LARGEST_SCRIPT:
+            await self._connection.execute(sql, *params)
+        else:
+            # Copies, as the operation may go on to change its lists.
+            self._held.append((sql, [[*p] if isinstance(p, list | set) else p for p in params]))
+            self._held_size += size
+
+    async def _bulk(self, make_sql: Callable[..., str], table: str, columns: Columns) -> None:
+        sql, params = _bulk_statement(make_sql, table, columns)
+        size, half = _size(params), len(next(iter(columns.values()))) // 2
+        if size <= _LARGEST_STATEMENT or not half:
+            await self._write(sql, params, size)
+        else:
+            for part in (slice(half), slice(half, None)):
+                await self._bulk(make_sql, table, {name: v[part] for name, v in columns.items()})
+
+
+def lock_roots(roots: Collection[int]) -> str:
+    ids = integer_array([int(root) for root in roots])
+    return f"SELECT FROM asyncjobs_nodes WHERE id = ANY('{ids}') ORDER BY id FOR UPDATE"
+
+
+def next_ids(count: int | str) -> str:
+    return f"ARRAY(SELECT nextval('asyncjobs_ids') FROM generate_series(1, {count}))"
+
+
+def _bulk_statement(
+    make_sql: Callable[..., str], table: str, columns: Columns, *expected: str
+) -> tuple[str, list[Any]]:
+    constant, varying = split_constants(columns)
+    if not varying:  # one array must say how many rows there are
+        first = next(iter(columns))
+        varying[first] = columns[first]
+        del constant[first]
+    arrays = [integer_array(v) if name in INTEGER_COLUMNS else v for name, v in varying.items()]
+    sql = make_sql(_binding, table, tuple(constant), tuple(varying), *expected)
+    return sql, [*constant.values(), *arrays]
+
+
+def _size(params: Sequence[Any]) -> int:
+    size = 0
+    for param in params:
+        if isinstance(param, str):
+            size += len(param)
+        elif isinstance(param, Collection):
+            size += sum([len(each) if isinstance(each, str) else 8 for each in param])
+    return size
 
 
 def _bind(sql: str, *params: Any) -> Sequence[Any]:
@@ -130,11 +197,6 @@ def _as_one_row(*queries: tuple[str, int]) -> str:
         columns.append(f"ARRAY(SELECT ROW(q.*) FROM ({shifted}) q)")
         used += count
     return f"SELECT {', '.join(columns)}"
-
-
-def _literal(numbers: Sequence[int | None]) -> str:
-    """An array as text, since asyncpg would ask of each number whether it is an array itself."""
-    return f"{{{msgspec.json.encode(numbers)[1:-1].decode()}}}"
 
 
 @lru_cache(maxsize=1024)

@@ -1,5 +1,6 @@
 """Reading a PostgreSQL URL as people have them. No message here quotes the URL."""
 
+import os
 import re
 from dataclasses import dataclass, field
 from urllib.parse import quote, unquote, urlencode
@@ -35,7 +36,10 @@ class Url:
     name: str
     """For messages: the user, the host and the database."""
     timeout: float
-    dsn: str = field(repr=False)
+    dsns: tuple[str, ...] = field(repr=False)
+    """One for each host, since asyncpg would have one timeout for all."""
+    system_tls: dict[str, str] | None = field(repr=False)
+    """The options that name a client's certificate, if the system's roots are to be trusted."""
     password: str | None = field(repr=False)
 
 
@@ -55,8 +59,42 @@ def read_url(url: str) -> Url:
         raise StoreError("connect_timeout in the URL is a number of seconds, such as 10")
     user = f"{quote(unquote(match['user']))}@" if match["user"] else ""
     name = f"postgresql://{user}{match['place']}"
-    dsn = f"{name}?{urlencode(_for_asyncpg(options))}"
-    return Url(name, float(timeout) or _DEFAULT_TIMEOUT, dsn, password or None)
+    options = _for_asyncpg(options)
+    system_tls = _system_tls(options)
+    hosts, slash, database = match["place"].partition("/")
+    if hosts:
+        places = [(host, options) for host in hosts.split(",")]
+    else:
+        places = [("", options | each) for each in _hosts_among(options)]
+    # A standby is of no use, so with several hosts it is passed over.
+    wanted = {"target_session_attrs": "read-write"} if len(places) > 1 else {}
+    dsns = tuple(
+        f"postgresql://{user}{host}{slash}{database}?{urlencode(wanted | each)}"
+        for host, each in places
+    )
+    return Url(name, float(timeout) or _DEFAULT_TIMEOUT, dsns, system_tls, password or None)
+
+
+def _hosts_among(options: dict[str, str]) -> list[dict[str, str]]:
+    hosts = _option(options, "host").split(",")
+    if len(hosts) == 1:
+        return [{}]
+    ports = (_option(options, "port") or "5432").split(",")
+    if len(ports) not in (1, len(hosts)):
+        raise StoreError("give one port in the URL, or one for each host")
+    return [{"host": host, "port": ports[n % len(ports)]} for n, host in enumerate(hosts)]
+
+
+def _system_tls(options: dict[str, str]) -> dict[str, str] | None:
+    if _option(options, "sslrootcert") != "system":
+        return None
+    if _option(options, "sslmode") not in ("", "verify-full"):
+        raise StoreError("sslrootcert=system goes with sslmode=verify-full, as in psql")
+    return {name: _option(options, name) for name in ("sslcert", "sslkey", "sslpassword")}
+
+
+def _option(options: dict[str, str], name: str) -> str:
+    return options.get(name) or os.environ.get(f"PG{name.upper()}", "")
 
 
 def _for_asyncpg(options: dict[str, str]) -> dict[str, str]:

@@ -10,7 +10,7 @@ import time
 
 from ..._base.errors import StoreError
 from .address import Address
-from .link import Link
+from .kept import KeptConnection
 
 DEAD_ROWS = 100_000
 _REST = 3  # times as long as the last one took, which grows with the table
@@ -37,10 +37,10 @@ class Vacuum:
             await asyncio.wait([self._task])
 
     async def _run(self) -> None:
-        began, link = time.monotonic(), Link(self._address)
+        began, kept = time.monotonic(), KeptConnection(self._address)
         try:
             with contextlib.suppress(StoreError), self._address.errors():
-                await (await link.get()).execute(_VACUUM, timeout=3600)
+                await (await kept.get()).execute(_VACUUM, timeout=3600)
         finally:
-            await link.close()
+            await kept.close()
         await asyncio.sleep(_REST * (time.monotonic() - began))

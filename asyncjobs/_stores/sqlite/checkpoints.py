@@ -2,16 +2,18 @@
 
 Before SQLite 3.51.3, a checkpoint that overlaps another connection's commit can drop committed
 rows, and `integrity_check` finds nothing. So no connection checkpoints by itself, and this does it
-while holding the write lock. A RESTART checkpoint alone is not enough.
+while holding the write lock. A RESTART checkpoint alone is not enough. The application's own are
+kept from overlapping our commits by `Files.take_turn`.
 """
 
-import os
 import sqlite3
-from collections.abc import Callable
+import time
 from pathlib import Path
 
 # Small, because syncing a file that grows costs twice as much as syncing one that is reused.
 WAL_BYTES = 1024 * 1024
+
+_TRIES = 20  # a runtime that looks whether it may write is in the way for a moment
 
 
 def has_checkpoint_race(version: tuple[int, int, int] = sqlite3.sqlite_version_info) -> bool:
@@ -22,17 +24,12 @@ def has_checkpoint_race(version: tuple[int, int, int] = sqlite3.sqlite_version_i
 class Checkpoints:
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._wal = f"{path}-wal"
         self._seen = WAL_BYTES
         self._second: sqlite3.Connection | None = None
 
-    def is_due(self) -> bool:
+    def is_due(self, size: int) -> bool:
         # `journal_size_limit` cuts the file back whenever the log starts over, so a file beyond
         # that size is a log that long. While readers keep it from starting over, try less often.
-        try:
-            size = os.stat(self._wal).st_size
-        except FileNotFoundError:
-            return False
         if size <= WAL_BYTES:
             self._seen = WAL_BYTES
         elif size > self._seen:
@@ -40,15 +37,16 @@ class Checkpoints:
             return True
         return False
 
-    def run(self, writer: sqlite3.Connection, begin: Callable[[], None]) -> None:
-        begin()
-        try:
-            if self._second is None:
-                self._second = sqlite3.connect(self._path, check_same_thread=False)
-                self._second.execute("PRAGMA checkpoint_fullfsync = ON")
-            self._second.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
-        finally:
-            writer.rollback()
+    def run(self) -> None:
+        """While another connection of ours holds the write lock."""
+        if self._second is None:
+            self._second = sqlite3.connect(self._path, check_same_thread=False)
+            self._second.execute("PRAGMA checkpoint_fullfsync = ON")
+        for _ in range(_TRIES):
+            [(is_busy, *_)] = self._second.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+            if not is_busy:
+                break
+            time.sleep(0.0001)
 
     def close(self) -> None:
         if self._second is not None:

@@ -5,6 +5,7 @@ cancelled caller would leave it open.
 """
 
 import sqlite3
+import threading
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, TypeVar, cast
 
@@ -53,12 +54,18 @@ class Connection(sqlite3.Connection):
 
 
 def connect(location: str, timeout: float) -> aiosqlite.Connection:
-    connection = aiosqlite.connect(
-        location, factory=Connection, isolation_level=None, timeout=timeout, cached_statements=256
-    )
-    # Otherwise a program whose loop stops with the runtime still open would hang at its exit.
-    connection._thread.daemon = True
-    return connection
+    made: list[aiosqlite.Connection] = []
+
+    def make() -> None:
+        options: Any = {"isolation_level": None, "timeout": timeout, "cached_statements": 256}
+        made.append(aiosqlite.connect(location, factory=Connection, **options))
+
+    # A thread is a daemon if its maker is. Otherwise a program whose loop stops with the runtime
+    # still open would hang at its exit.
+    maker = threading.Thread(target=make, daemon=True)
+    maker.start()
+    maker.join()
+    return made[0]
 
 
 def call(thread: aiosqlite.Connection, function: Callable[[Connection], T]) -> Awaitable[T]:

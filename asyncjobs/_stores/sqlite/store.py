@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import sqlite3
-import time
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from pathlib import Path
@@ -13,21 +12,29 @@ import aiosqlite
 
 from ..._base.errors import InvalidState, StoreError, StoreUnavailable
 from .. import schema
-from ..base import Operation, Store, T, Tx
+from ..base import POLL_WITHOUT_HINTS, Operation, Store, T, Tx
+from ..borrowing import driver_of
 from ..presence import Presence
 from .checkpoints import WAL_BYTES, Checkpoints, has_checkpoint_race
-from .connection import BorrowedDriver, Connection, call, connect, run_to_end
-from .neighbours import Doorbell, Folder, LockFile, absence, lock_name
+from .connection import Connection, call, connect, run_to_end
+from .files import Files, close_spare_descriptors
+from .folder import Folder
+from .hints import Hints
+from .liveness import LockFile, absence, lock_name
 from .path import usable_path
 from .statistics import forget_statistics
 from .tx import SqliteTx
+from .within import SuspendedCheckpoints, check_database, run_within
+from .write_lock import PATIENCE, WriteLock, while_busy
+
+_OLDEST = (3, 33, 0)  # for UPDATE FROM
 
 _TYPES = {"int": "INTEGER", "text": "TEXT", "serial": "INTEGER PRIMARY KEY"}
 
-_LOCK_PATIENCE = 1.0  # then the writer reports it, and tries again
 _OPEN_PATIENCE = 30.0
-_LOCK_POLL = 0.0003
+_TENDING_INTERVAL = 0.05
 
+_PASSING = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_PROTOCOL)
 _REMEDIES = {
     sqlite3.SQLITE_NOTADB: "check the path; this file is something else",
     sqlite3.SQLITE_CANTOPEN: "check that its folder exists and can be written to",
@@ -47,29 +54,43 @@ class SqliteStore(Store):
         self._background_reader: aiosqlite.Connection | None = None
         self._connecting = asyncio.Lock()
         self._is_syncing = True
-        self._doorbell: Doorbell | None = None
-        self._checkpoints: Checkpoints | None = None
+        self._hints: Hints | None = None
+        self._files: Files | None = None
+        self._suspended = SuspendedCheckpoints()
+        self._tending: asyncio.Task[None] | None = None
 
     async def open(self, on_hints: Callable[[int], None], *, create: bool) -> None:
+        if sqlite3.sqlite_version_info < _OLDEST:
+            raise StoreError(
+                "asyncjobs needs SQLite 3.33 or later, and this Python has "
+                f"{sqlite3.sqlite_version}: use a newer build of Python, or PostgreSQL"
+            )
         if self._path is not None:
             self._path = usable_path(self._path, create=create)
+        loop = asyncio.get_running_loop()
+
+        def pass_on(hints: int) -> None:
+            with contextlib.suppress(RuntimeError):  # the loop has closed
+                loop.call_soon_threadsafe(on_hints, hints)
+
         with self._errors():
             self._writer = self._reader = await self._connect(timeout=0)
             await call(self._writer, partial(self._prepare, create))
             if self._path is not None:
-                self._reader = await self._connect(timeout=_LOCK_PATIENCE)
-                self._checkpoints = Checkpoints(self._path)
-                self._folder = Folder(self._path)
-                with contextlib.suppress(OSError):  # a file system without pipes leaves polling
-                    self._doorbell = Doorbell(self._folder, on_hints)
+                await call(self._writer, partial(self._join, self._path, pass_on))
+                self._reader = await self._connect(timeout=PATIENCE)
 
     async def close(self) -> None:
-        if (checkpoints := self._checkpoints) is not None:
-            await call(self._writer, lambda _: checkpoints.close())
+        if self._tending is not None:
+            self._tending.cancel()
+            await asyncio.wait([self._tending])
+            await self._suspended.resume()
+        if self._path is not None and self._threads:
+            with contextlib.suppress(ValueError):  # it never connected
+                await call(self._threads[0], self._leave)
         while self._threads:
             await self._threads.pop().close()
-        if self._doorbell is not None:
-            self._doorbell.close()
+        close_spare_descriptors()
 
     async def write(
         self,
@@ -86,38 +107,27 @@ class SqliteStore(Store):
         if background and self._path is not None:
             async with self._connecting:
                 if self._background_reader is None:
+                    self._check_files()  # or a file that is gone would be made anew
                     with self._errors():
-                        self._background_reader = await self._connect(timeout=_LOCK_PATIENCE)
+                        self._background_reader = await self._connect(timeout=PATIENCE)
             reader = self._background_reader
         return await call(reader, partial(self._read, operation))
 
     async def within(self, connection: Any, operation: Operation[T]) -> T:
+        connection = await driver_of(connection)
         if not isinstance(connection, aiosqlite.Connection) or self._path is None:
             raise InvalidState(f"connection= must be an aiosqlite connection to {self.name}")
-        tx = SqliteTx(BorrowedDriver(connection), self.clock)
+        self._check_files()
         with self._errors():
-            main = await tx.value("SELECT file FROM pragma_database_list WHERE name = 'main'")
-            if not main or not self._path.samefile(main):
-                raise InvalidState(f"connection= is to another database than {self.name}")
+            await check_database(connection, self._path)
             if has_checkpoint_race():
-                await tx.execute("PRAGMA wal_autocheckpoint = 0")
-            # Takes the write lock, and begins the transaction where the driver does so implicitly.
-            await tx.execute("UPDATE asyncjobs_meta SET value = value WHERE name = 'retired_id'")
-            if not connection.in_transaction:
-                raise InvalidState("connection= has no open transaction: BEGIN one first")
-            await tx.execute("SAVEPOINT asyncjobs")
-            try:
-                result = await operation(tx)
-            except BaseException:
-                await tx.execute("ROLLBACK TO asyncjobs")
-                raise
-            finally:
-                await tx.execute("RELEASE asyncjobs")
-        return result
+                self._tending = self._tending or asyncio.create_task(self._tend_the_log())
+                await self._suspended.add(connection)
+            return await run_within(connection, operation, self.clock)
 
     def announce(self, hints: int) -> None:
-        if hints and self._doorbell is not None:
-            self._doorbell.ring(hints)
+        if hints and self._hints is not None:
+            self._hints.send(hints)
 
     def presence(self, worker: int) -> Presence:
         return Presence() if self._path is None else LockFile(self._folder, worker)
@@ -125,8 +135,8 @@ class SqliteStore(Store):
     async def absent(self, tx: Tx, workers: Collection[int]) -> dict[int, float]:
         if self._path is None:
             return {}
-        verdicts = {worker: absence(self._folder, worker) for worker in workers}
-        return {worker: wait for worker, wait in verdicts.items() if wait is not None}
+        waits = {worker: absence(self._folder, worker) for worker in workers}
+        return {worker: wait for worker, wait in waits.items() if wait is not None}
 
     def forget(self, worker: int) -> None:
         self._folder.remove(lock_name(worker))
@@ -138,7 +148,7 @@ class SqliteStore(Store):
 
     def _prepare(self, create: bool, connection: Connection) -> None:
         def patiently(action: Callable[[], T]) -> T:
-            return self._while_busy(action, _OPEN_PATIENCE)
+            return while_busy(action, _OPEN_PATIENCE)
 
         def version() -> int:
             tx = SqliteTx(connection, None)
@@ -164,52 +174,82 @@ class SqliteStore(Store):
                     run_to_end(schema.migrate(SqliteTx(connection, None), found, _TYPES))
         forget_statistics(connection, lambda: patiently(partial(connection.run, "BEGIN IMMEDIATE")))
 
+    def _join(self, path: Path, on_hints: Callable[[int], None], _: Connection) -> None:
+        """Take this runtime's place among those that share the file."""
+        self._folder, self._checkpoints = Folder(path), Checkpoints(path)
+        try:
+            self._files = Files(path)
+            self._files.hold()
+        except OSError as error:
+            raise StoreError(f"cannot use {self.name}: {error}; keep it on a local disk") from error
+        try:
+            self._hints = Hints(self._folder, on_hints, self._set_poll_interval)
+        except OSError:  # as in a sandbox without a network
+            self._set_poll_interval(False)
+        self._lock = WriteLock(self._files, self._hints)
+
+    def _leave(self, _: Connection) -> None:
+        if self._files is not None:
+            self._files.release()
+            self._checkpoints.close()
+        if self._hints is not None:
+            self._hints.close()
+
+    def _set_poll_interval(self, hints_arrive: bool) -> None:
+        self.poll_interval = Store.poll_interval if hints_arrive else POLL_WITHOUT_HINTS
+
+    def _check_files(self) -> None:
+        if self._files is not None:
+            self._files.check()
+
+    async def _tend_the_log(self) -> None:
+        """The application may write much while this store writes nothing."""
+        while True:
+            await asyncio.sleep(_TENDING_INTERVAL)
+            with contextlib.suppress(StoreError, sqlite3.DatabaseError):  # writes report these
+                await call(self._writer, self._checkpoint_if_due)
+
+    def _checkpoint_if_due(self, connection: Connection) -> None:
+        if self._files is None or not self._checkpoints.is_due(self._files.check()):
+            return
+        try:
+            forget_statistics(connection, partial(self._lock.begin, connection))
+            self._lock.begin(connection)
+            self._files.end_turn()  # which would keep out this checkpoint too
+            self._checkpoints.run()
+        finally:
+            connection.rollback()
+            self._lock.release()
+
     def _write(self, operation: Operation[T], synced: bool, connection: Connection) -> T:
         try:
             # Before the transaction, so that a failure here is never taken for a failed commit.
-            if self._checkpoints is not None and self._checkpoints.is_due():
-                forget_statistics(connection, partial(self._begin, connection))
-                self._checkpoints.run(connection, partial(self._begin, connection))
+            self._checkpoint_if_due(connection)
             if synced != self._is_syncing:
                 connection.run(f"PRAGMA synchronous = {self._synchronous if synced else 'NORMAL'}")
                 self._is_syncing = synced
-            self._begin(connection)
-            tx = SqliteTx(connection, self.clock)
-            result = connection.complete(operation(tx))
+            if self._files is None:
+                connection.run("BEGIN")
+            else:
+                self._lock.begin(connection)
+            try:
+                tx = SqliteTx(connection, self.clock)
+                result = connection.complete(operation(tx))
+            finally:
+                if self._files is not None:
+                    self._lock.release()
         except sqlite3.DatabaseError as error:
             raise self._translated(error) from error
         self.announce(tx.news.hints)
         return result
 
     def _read(self, operation: Operation[T], connection: Connection) -> T:
+        self._check_files()
         try:
             connection.run("BEGIN")
             return connection.complete(operation(SqliteTx(connection, self.clock)))
         except sqlite3.DatabaseError as error:
             raise self._translated(error) from error
-
-    def _begin(self, connection: Connection) -> None:
-        # SQLite's lock has no queue, so a busy worker would take it again before a waiter looks.
-        if self._doorbell is not None and self._doorbell.someone_waits:
-            self._doorbell.someone_waits = False
-            time.sleep(2 * _LOCK_POLL)
-        self._while_busy(partial(connection.run, "BEGIN IMMEDIATE"), _LOCK_PATIENCE)
-
-    def _while_busy(self, action: Callable[[], T], patience: float) -> T:
-        """SQLite's own waiting sleeps for up to 100 ms at a time, and some steps ignore it."""
-        started = time.monotonic()
-        asked = 0
-        while True:
-            try:
-                return action()
-            except sqlite3.OperationalError as error:
-                waited = time.monotonic() - started
-                if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or waited > patience:
-                    raise
-            if self._doorbell is not None and waited > 0.002 + 0.01 * asked:
-                asked += 1
-                self._doorbell.ask_for_a_turn()
-            time.sleep(_LOCK_POLL if waited < 0.2 else 0.005)
 
     @contextlib.contextmanager
     def _errors(self) -> Iterator[None]:
@@ -220,6 +260,6 @@ class SqliteStore(Store):
 
     def _translated(self, error: sqlite3.DatabaseError) -> StoreError:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-        kind = StoreUnavailable if code == sqlite3.SQLITE_BUSY else StoreError
+        kind = StoreUnavailable if code in _PASSING else StoreError
         remedy = f"; {_REMEDIES[code]}" if code in _REMEDIES else ""
         return kind(f"cannot use {self.name}: {error}{remedy}")
