@@ -61,8 +61,8 @@ class ErrorParcel:
 
     def open(self) -> BaseException:
         error, frames = self._revive(), None
-        for place in reversed(self._frames):
-            frames = _frame_at(*place, frames)
+        for module, file, function, span in reversed(self._frames):
+            frames = _frame_at(module, file, function, span, frames)
         # Not `error.x = ...`, which a frozen dataclass refuses.
         object.__setattr__(error, "__traceback__", frames)
         for name, link in ("__cause__", self._cause), ("__context__", self._context):
