@@ -6,11 +6,15 @@ After Ctrl-C or a crash, the same command finishes the import, with no row missi
 How far it has come is kept beside the database, here in shop.db.jobs.
 
 The table is named after the file. It has a text column for each name in the header, and `_line`,
-the line that the row starts on. Values are stored as they are written. Empty rows are skipped, and
-all others are data, a row of totals too.
+the line that the row starts on. A column without a name, or with a repeated one, gets its number:
+`column_1`, `name_3`.
+
+Values are stored as they are written, spaces included. Empty rows are skipped, and all others are
+data, a row of totals too.
 """
 
 import argparse
+import codecs
 import csv
 import hashlib
 import itertools
@@ -28,6 +32,8 @@ import asyncjobs
 from asyncjobs import PREVIOUS, GiveUp, JobFailed, StoreError, chain, current, job
 
 DELIMITERS = ",;\t|"
+QUOTED_CELL = re.compile(rf'(?<![^{DELIMITERS}\r\n])"(?:[^"]|"")*"')
+TITLE_OR_HEADER = "may be a title: give --skip-lines, the lines above the header, even if that is 0"
 Row = tuple[int | str, ...]
 
 csv.field_size_limit(10_000_000)
@@ -38,7 +44,7 @@ class Import:
     source: Path
     encoding: str
     delimiter: str | None
-    skip_lines: int
+    skip_lines: int | None
     database: Path
     table: str
     chunk_rows: int
@@ -46,33 +52,20 @@ class Import:
 
 def read_rows(file: TextIO, spec: Import) -> Iterator[tuple[int, list[str]]]:
     """The header and then the rows, each with the line that it starts on."""
-    lines = enumerate(itertools.islice(file, spec.skip_lines, None), spec.skip_lines + 1)
-    filled = ((number, text) for number, text in lines if text.strip(DELIMITERS + '" \r\n'))
-    number, header = next(filled, (0, ""))
+    lines = enumerate(itertools.islice(file, spec.skip_lines, None), (spec.skip_lines or 0) + 1)
+    filled = ((number, text) for number, text in lines if not is_empty(text))
+    number, first = next(filled, (0, ""))
     delimiter = spec.delimiter
-    if hint := re.fullmatch(r"sep=(.)\s*", header):  # a line for Excel
-        delimiter, (number, header) = hint[1], next(filled, (0, ""))
-    if not header:
+    if hint := re.fullmatch(r"sep=(.)\s*", first):  # a line for Excel
+        delimiter, (number, first) = hint[1], next(filled, (0, ""))
+    if not first:
         raise GiveUp("the file has no header")
-    is_guess = delimiter is None
-    delimiter = delimiter_of(header, number, delimiter)
-    # A header of one column may really be a title, above rows with any delimiter.
-    suspects = DELIMITERS.replace(",", "") if is_guess and not delimiters_in(header) else ""
-    reader = csv.reader(
-        itertools.chain([header], file),
-        delimiter=delimiter,
-        skipinitialspace=f"{delimiter} " in header,
-        strict=True,
-    )
+    top = [first, *itertools.islice(file, 100)]
+    delimiter = delimiter_of("".join(top), number, delimiter, may_be_title=spec.skip_lines is None)
+    reader = csv.reader(itertools.chain(top, file), delimiter=delimiter, strict=True)
     line = number
     try:
         for row in reader:
-            for each in suspects:
-                if line > number and each in "".join(row):
-                    raise GiveUp(
-                        f"line {line} has {each!r}, but the header on line {number} is one column: "
-                        "give --skip-lines if that is not the header, or else --delimiter ,"
-                    )
             if any(map(str.strip, row)):
                 yield line, row
             line = number + reader.line_num
@@ -80,31 +73,38 @@ def read_rows(file: TextIO, spec: Import) -> Iterator[tuple[int, list[str]]]:
         raise GiveUp(f"line {line} is not valid CSV ({error}): check its quotes") from None
 
 
-def delimiters_in(header: str) -> list[str]:
-    unquoted = "".join(header.split('"')[::2])
-    return [each for each in DELIMITERS if each in unquoted]
+def is_empty(line: str) -> bool:
+    return not line.strip(DELIMITERS + '" \r\n')
 
 
-def delimiter_of(header: str, line: int, given: str | None) -> str:
-    found = delimiters_in(header)
+def delimiter_of(top: str, line: int, given: str | None, *, may_be_title: bool) -> str:
+    """The one delimiter that the header has outside its quotes."""
+    if "\0" in top:
+        raise GiveUp("it has NUL characters: give --encoding, such as utf-16-le")
+    header, *below = re.split(r"\r\n?|\n", QUOTED_CELL.sub("cell", top.rstrip()))[:5]
+    found = [each for each in DELIMITERS if each in header]
     if given and found and given not in header:
         raise GiveUp(f"line {line} has {found[0]!r} and no {given!r}: correct --delimiter")
     if not given and len(found) > 1:
         raise GiveUp(f"line {line} has both {found[0]!r} and {found[1]!r}: give --delimiter")
+    is_set_apart = any(is_empty(text) or set(text) & set(DELIMITERS) for text in below)
+    if may_be_title and not (found or (given and given in header)) and is_set_apart:
+        raise GiveUp(f"line {line} is one column, and {TITLE_OR_HEADER}")
     return given or (found[0] if found else ",")
 
 
-def column_names(line: int, header: list[str]) -> list[str]:
-    names = [name.strip() for name in header]
-    while not names[-1]:  # spreadsheets pad rows with empty cells
-        names.pop()
-    for index, name in enumerate(names):
-        if not name or name.lower() in ["_line", *map(str.lower, names[:index])]:
-            raise GiveUp(
-                f"column {index + 1} of the header on line {line} needs a name of its own, "
-                f"not {name!r}; if the header is further down, give --skip-lines"
-            )
-    return names
+def column_names(line: int, header: list[str], *, may_be_title: bool) -> list[str]:
+    while not header[-1].strip():  # spreadsheets pad rows with empty cells
+        header.pop()
+    if may_be_title and not all(map(str.strip, header[1:])):  # pandas leaves the first unnamed
+        raise GiveUp(f"line {line} has gaps, and {TITLE_OR_HEADER}")
+    names = ["_line"]
+    for number, name in enumerate(map(str.strip, header), 1):
+        name = name or f"column_{number}"
+        while name.lower() in map(str.lower, names):
+            name += f"_{number}"
+        names.append(name)
+    return names[1:]
 
 
 def quoted(name: str) -> str:
@@ -115,7 +115,7 @@ def table_rows(file: TextIO, spec: Import) -> tuple[list[str], Iterator[Row]]:
     """The names of the columns, and the rows as the table holds them."""
     rows = read_rows(file, spec)
     header_line, header = next(rows)
-    names = column_names(header_line, header)
+    names = column_names(header_line, header, may_be_title=spec.skip_lines is None)
 
     def checked(line: int, row: list[str]) -> Row:
         if len(row) < len(names) or any(map(str.strip, row[len(names) :])):
@@ -151,10 +151,10 @@ def check(spec: Import) -> int:
     with spec.source.open(encoding=spec.encoding, newline="") as file:
         try:
             return sum(map(len, chunks(table_rows(file, spec)[1], spec)))
-        except UnicodeError:
-            raise GiveUp(
-                f"it is not {spec.encoding} text: give --encoding, such as cp1252 or utf-16"
-            ) from None
+        except UnicodeDecodeError as error:
+            is_utf16 = error.object.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+            advice = " utf-16" if is_utf16 else ", such as cp1252"
+            raise GiveUp(f"it is not {spec.encoding} text: give --encoding{advice}") from None
 
 
 @job
@@ -195,7 +195,12 @@ def report(spec: Import, total: int) -> None:
                 f"{where} has changed since this import: to repeat it, give another --table, "
                 f"or drop the table and delete {spec.database}.jobs"
             )
+        columns = database.execute("SELECT name FROM pragma_table_info(?)", [spec.table])
+        names = [name for (name,) in columns][1:]
     print(f"Imported {total:,} rows into {where}")
+    if len(names) == 1 and spec.skip_lines is None:  # nothing in the file tells which it is
+        doubt = f"Took {names[0]!r} for the header. If it is a title, import with --skip-lines."
+        print(doubt, file=sys.stderr)
 
 
 def key_of(spec: Import) -> str:
@@ -215,10 +220,10 @@ def main() -> None:
     parser.add_argument("--table", help="default: the file's name")
     parser.add_argument("--encoding", default="utf-8-sig", help="default: UTF-8")
     parser.add_argument("--delimiter", help="a character, or `tab`; default: the header's")
-    parser.add_argument("--skip-lines", type=int, default=0, help="lines above the header")
+    parser.add_argument("--skip-lines", type=int, help="lines above the header")
     parser.add_argument("--chunk-rows", type=int, default=10_000, help="default: %(default)s")
     options = parser.parse_args()
-    if options.chunk_rows < 1 or options.skip_lines < 0:
+    if options.chunk_rows < 1 or (options.skip_lines or 0) < 0:
         parser.error("--chunk-rows must be at least 1, and --skip-lines at least 0")
     delimiter = "\t" if options.delimiter in ("tab", r"\t") else options.delimiter
     if delimiter is not None and len(delimiter) != 1:

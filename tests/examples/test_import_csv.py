@@ -66,7 +66,7 @@ def test_the_same_command_finishes_an_import_that_was_killed_and_interrupted(tmp
 
 
 def test_the_report_does_not_vouch_for_a_table_that_is_gone():
-    assert "Imported 1 rows" in run(b'sep=;\nid; name\n1; "a; b"\n').stdout
+    assert "Imported 1 rows" in run(b'sep=;\nid; name\n1;"a; b"\n').stdout
     assert query("SELECT name FROM people") == [("a; b",)]
     query("DROP TABLE people")
     assert "has changed since" in subprocess.run(COMMAND, capture_output=True, text=True).stderr
@@ -80,23 +80,45 @@ def test_a_file_from_a_spreadsheet_is_imported_as_written():
     assert "give another --table" in run(b"id\n1\n").stderr
 
 
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (b",name,qty\n0,a,1\n", {"column_1": "0", "name": "a", "qty": "1"}),
+        (b"id,ID,_line\n1,2,3\n", {"id": "1", "ID_2": "2", "_line_3": "3"}),
+        (b'"full\nname";size\na;1\n', {"full\nname": "a", "size": "1"}),
+        (b'"Name, full",code\na,  007\n', {"Name, full": "a", "code": "  007"}),
+    ],
+)
+def test_any_header_names_its_columns_and_changes_no_value(content, expected):
+    assert "Imported 1 rows" in run(content).stdout
+    names = [name for (name,) in query("SELECT name FROM pragma_table_info('people')")]
+    assert dict(zip(names[1:], query("SELECT * FROM people")[0][1:], strict=True)) == expected
+
+
+def test_one_column_is_told_which_line_was_taken_for_its_header():
+    assert "Took 'Staff' for the header. If it is a title" in run(b"Staff\nname\nLi\n").stderr
+
+
 def test_options_that_do_not_fit_are_named(tmp_path):
     assert "correct --delimiter" in run(b"id,name\n1,a\n", "--delimiter", ";").stderr
     (tmp_path / "notes.txt").write_text("Some notes.\n" * 20)
     assert "notes.txt for --into" in run(b"id\n1\n", "--into", "notes.txt").stderr
-    assert "Imported 1 rows" in run(b"note\na; b\n", "--delimiter", ",").stdout
+    assert "Imported 1 rows" in run(b"note\na; b\n", "--skip-lines", "0").stdout
 
 
 @pytest.mark.parametrize(
     ("content", "message", "remedy"),
     [
         ("id,name\n1,Zoë\n".encode("cp1252"), "give --encoding", ["--encoding", "cp1252"]),
-        ("Staff\nid,name\n1,Zoë\n".encode(), "line 2 has 2 fields", ["--skip-lines", "1"]),
+        ("Staff\nid,name\n1,Zoë\n".encode(), "may be a title", ["--skip-lines", "1"]),
         ("Staff\nid;name\n1;Zoë\n".encode(), "is one column", ["--skip-lines", "1"]),
         ("name\tid, old\nZoë\t1\n".encode(), "give --delimiter", ["--delimiter", "tab"]),
         ("id, old;name\n1;Zoë\n".encode(), "give --delimiter", ["--delimiter", ";"]),
         (b'id,name\n1,"Zo\n2,Li\n', "line 2 is not valid CSV", None),
-        (b"id,ID\n1,2\n", "column 2 of the header", None),
+        ("Staff,,2030\nid,name,x\n1,Zoë,\n".encode(), "has gaps", ["--skip-lines", "1"]),
+        ("Staff,\nid,name\n1,Zoë\n".encode(), "line 2 has 2 fields", ["--skip-lines", "1"]),
+        ("Staff\n\nname\nZoë\n".encode(), "may be a title", ["--skip-lines", "2"]),
+        ("name\nZoë\n".encode("utf-16"), "give --encoding utf-16", ["--encoding", "utf-16"]),
     ],
 )
 def test_an_ambiguous_file_gets_a_message_that_names_the_cause(content, message, remedy):
