@@ -7,7 +7,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import AsyncIterable, Hashable, Iterable, Sized
+from collections.abc import AsyncIterable, Hashable, Iterable, Mapping, Sized
 from typing import Any, Literal, NoReturn, TypeVar, overload
 
 from .._base.errors import InvalidPlan
@@ -86,9 +86,10 @@ class Batch(Container[R]):
         allow_failures: bool,
         concurrency: int | None,
     ) -> None:
-        if not isinstance(plans, Iterable | AsyncIterable):
+        if not isinstance(plans, Iterable | AsyncIterable) or isinstance(plans, str | Mapping):
+            right = "list(plans.values())" if isinstance(plans, Mapping) else "[a, b]"
             given = type(plans).__name__
-            raise TypeError(f"batch() takes a list of plans, not a {given}: write batch([a, b])")
+            raise TypeError(f"batch() takes a list of plans, not a {given}: write batch({right})")
         self.allow_failures = bool(allow_failures)
         self.concurrency = (
             None if concurrency is None else whole_number(concurrency, "concurrency", least=1)

@@ -5,18 +5,21 @@ from __future__ import annotations
 import dis
 import functools
 import inspect
-import sys
 from collections.abc import Callable, Coroutine, Hashable, Iterable
 from functools import cached_property
-from pathlib import Path
 from typing import Any, Generic, ParamSpec, Protocol, TypeVar, Unpack, get_origin, overload
+
+import msgspec
 
 from .._base.errors import InvalidArguments, InvalidPlan
 from .._base.text import nearest
 from .._values.codec import Codec
-from .._values.digest import digest
-from .._values.signature import Signature
+from .._values.digest import Detail
+from .._values.origins import module_name_of as module_name_of
+from .._values.origins import origin_of
+from .._values.signature import NOTED_IN_FULL, Signature
 from .controls import Limit, Rate
+from .names import current_import, is_redefinition, require_own_name
 from .options import JobOptions, Middleware, checked
 from .plan import Plan, R
 
@@ -38,14 +41,11 @@ class Job(Generic[P, R]):
     def __init__(self, fn: Callable[P, Any], options: dict[str, Any]) -> None:
         if not inspect.isroutine(fn):
             raise TypeError(f"@job goes on a function, not on {fn!r}: write @job(name=...)")
-        if "name" not in options and (fn.__name__ == "<lambda>" or _is_instance_method(fn)):
-            raise TypeError(
-                f"{fn.__qualname__} has no name that is its alone, for a worker to know it by: "
-                'write job(name="...")(function), or use a `def` at module level'
-            )
+        if "name" not in options:
+            require_own_name(fn)
         functools.update_wrapper(self, fn, updated=())
         self.fn: Callable[P, Any] = fn
-        self.name: str = options.get("name") or _origin(fn)
+        self.name: str = options.get("name") or origin_of(fn)
         self.aliases: tuple[str, ...] = options.get("aliases", ())
         self.queue: str | None = options.get("queue")
         self.priority: int | None = options.get("priority")
@@ -63,6 +63,7 @@ class Job(Generic[P, R]):
         self._result_codec: Codec | None = None
         self.is_bare = self.is_async and not (self.signature.injected or self.middleware)
         self.is_gated = bool(self.unique or self.limit or self.rate)
+        self._import = current_import()
         self._check()
         self._register()
 
@@ -114,11 +115,14 @@ class Job(Generic[P, R]):
     def _register(self) -> None:
         for name in (self.name, *self.aliases):
             other = known_jobs.get(name)
-            # The same function defined again is a reloaded module, or a test that runs twice.
-            if other is not None and _origin(other.fn) != _origin(self.fn):
+            if other and not is_redefinition(self.fn, self._import, other.fn, other._import):
+                first, second = origin_of(other.fn), origin_of(self.fn)
+                both = (
+                    f"two functions called {first}" if first == second else f"{first} and {second}"
+                )
                 raise InvalidPlan(
-                    f"{_origin(other.fn)} and {_origin(self.fn)} both claim the job name "
-                    f"{name!r}: give one of them another with @job(name=...)"
+                    f"{both} both claim the job name {name!r}: "
+                    "give one of them another with @job(name=...)"
                 )
         for name in (self.name, *self.aliases):
             known_jobs[name], needs_process[name] = self, self.process
@@ -156,11 +160,9 @@ class Call(Plan[R]):
 
     def _digest(self, names: Iterable[str] | None = None) -> str:
         """A short text that is the same for equal arguments: those in `names`, or all."""
-        signature = self.job.signature
         if names is None:
-            return signature.identity(self._stored, self._previous)
-        named = signature.defaults | signature.load(self._stored)
-        return digest([named[name] for name in names])
+            return self.job.signature.identity(self._stored, self._previous, Detail.STORED)
+        return self.job.signature.key(self._stored, names)
 
     def is_same_as(self, name: str, stored_args: str, previous: tuple[str, ...]) -> bool:
         """Whether a stored job is the same work as this call, whichever deploy stored it.
@@ -169,15 +171,17 @@ class Call(Plan[R]):
         """
         if (name != self.name and name not in self.job.aliases) or {*previous} != {*self._previous}:
             return False
+        if stored_args == self._stored:
+            return True
+        detail = Detail.ALL if stored_args.endswith(NOTED_IN_FULL) else Detail.EQUALITY
+        identity = functools.partial(self.job.signature.identity, previous=previous, detail=detail)
         try:
-            return stored_args == self._stored or (
-                self.job.signature.identity(stored_args, previous) == self._digest()
-            )
-        except InvalidArguments:
+            return identity(stored_args) == identity(self._stored)
+        except (InvalidArguments, msgspec.DecodeError):
             return False
 
     def _contents(self) -> Hashable:
-        return self._digest()
+        return self.job.signature.identity(self._stored, self._previous, Detail.ALL)
 
     def _describe(self) -> str:
         given = [*map(repr, self.args), *(f"{k}={v!r}" for k, v in self.kwargs.items())]
@@ -231,33 +235,5 @@ def _is_plan_type(annotation: Any) -> bool:
     return isinstance(kind, type) and issubclass(kind, Plan)
 
 
-def _is_instance_method(fn: Callable[..., Any]) -> bool:
-    return inspect.ismethod(fn) and not isinstance(fn.__self__, type)
-
-
 def _job_named(name: str) -> Job[..., Any]:
     return known_jobs[name]
-
-
-def _origin(fn: Callable[..., Any]) -> str:
-    return f"{_module_name(fn)}.{fn.__qualname__}"
-
-
-def _module_name(fn: Callable[..., Any]) -> str:
-    """The name under which another process would import the function's module."""
-    if fn.__module__ not in ("__main__", "__mp_main__"):
-        return fn.__module__
-    scope = getattr(inspect.unwrap(fn), "__globals__", None) or vars(sys.modules["__main__"])
-    if scope.get("__spec__") is not None:
-        return str(scope["__spec__"].name)
-    return module_name_of(Path(scope["__file__"]))[1] if "__file__" in scope else "__main__"
-
-
-def module_name_of(file: Path) -> tuple[Path, str]:
-    """The folder to import a source file from, and its dotted name there."""
-    folder = file.absolute().parent
-    parts = [file.stem]
-    while (folder / "__init__.py").exists():
-        parts.insert(0, folder.name)
-        folder = folder.parent
-    return folder, ".".join(parts)

@@ -45,6 +45,11 @@ CALL_ONLY = ("retries", "backoff", "timeout")
 
 def checked(given: Mapping[str, Any], allowed: type, where: str) -> dict[str, Any]:
     """The options in their normal form. None stays None, and means "not set"."""
+    for name in given.keys() & _CHECKS.keys() - allowed.__annotations__.keys():
+        owner, right = ("a plan", "plan.options") if allowed is JobOptions else ("a job", "@job")
+        raise TypeError(
+            f"{name} is an option of {owner}, not of {where}: write {right}({name}=...)"
+        )
     refuse_unknown(given, allowed.__annotations__, where)
     return {
         name: None if value is None else _CHECKS[name](value, name) for name, value in given.items()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import inspect
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, Unpack
 
 from .._base.errors import InvalidPlan
@@ -132,8 +132,10 @@ def require_plan(value: object, where: str) -> Plan[Any]:
         hint = f"put @job on {value.__qualname__}"
     elif hasattr(value, "fn"):
         hint = f"call the job, as in {getattr(value, '__name__', 'job')}(...)"
-    elif isinstance(value, list | tuple):
+    elif isinstance(value, list | tuple | set | Iterator):
         hint = "write chain(*plans) or batch(plans)"
+    elif isinstance(value, dict):
+        hint = "write chain(*plans.values()) or batch(list(plans.values()))"
     else:
         hint = "call a function that has @job on it"
     raise TypeError(f"{where} takes a plan, not a {type(value).__name__}: {hint}")

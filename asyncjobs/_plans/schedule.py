@@ -1,5 +1,6 @@
 """Schedules: a plan, and the instants at which it is due."""
 
+import re
 import zoneinfo
 from collections.abc import Iterator
 from datetime import datetime
@@ -24,6 +25,16 @@ _NICKNAMES = {
     "@midnight": "0 0 * * *",
     "@hourly": "0 * * * *",
 }
+
+# The first and last value of each cron field. Sunday is both.
+_SPANS = ((0, 59), (0, 23), (1, 31), (1, 12), (0, 7))
+_NAMES = (
+    "",
+    "",
+    "",
+    "JAN FEB MAR APR MAY JUN JUL AUG SEP OCT NOV DEC",
+    "SUN MON TUE WED THU FRI SAT",
+)
 
 
 class Schedule:
@@ -115,6 +126,7 @@ def _cron(when: str) -> str:
             f"{when!r} is not five cron fields (minute, hour, day, month, weekday): "
             'write "0 3 * * *", or give an interval as seconds or a timedelta'
         )
+    text = " ".join(map(_with_rising_ranges, text.upper().split(), _SPANS, _NAMES))
     try:
         next(CronSim(text, datetime(2000, 1, 1)))
     except (CronSimError, StopIteration) as error:
@@ -123,3 +135,20 @@ def _cron(when: str) -> str:
             "the fields are minute 0-59, hour 0-23, day 1-31, month 1-12 and weekday 0-7"
         ) from None
     return text
+
+
+def _with_rising_ranges(field: str, span: tuple[int, int], names: str) -> str:
+    """Spell out a range that passes the end of its field, such as SAT-SUN or 22-2."""
+    first, last = span
+    numbers = {str(n): n for n in range(first, last + 1)}
+    numbers |= {name: n for n, name in enumerate(names.split(), first)}
+    cycle = [*range(first, last + (last != 7))]
+
+    def spelt_out(match: re.Match[str]) -> str:
+        start, end = (numbers.get(word.lstrip("0") or "0", -1) for word in match.group(1, 2))
+        if not start > end >= 0:
+            return match[0]
+        values = [n for n in cycle if n >= start] + [n for n in cycle if n <= end]
+        return ",".join(map(str, values[:: int(match[3] or 1)]))
+
+    return re.sub(r"(\w+)-(\w+)(?:/([1-9]\d*))?", spelt_out, field)

@@ -3,15 +3,21 @@
 import types
 import typing
 from collections.abc import Callable, Collection, Iterator, Mapping
-from functools import reduce
+from functools import lru_cache, reduce
 from operator import or_
 from typing import Any, get_args, get_origin
 
-from .records import field_names
+import msgspec
+
+from .parts import defaults_of
 
 
 def is_class(annotation: Any) -> bool:
     return isinstance(annotation, type) and get_origin(annotation) is None
+
+
+def is_struct(annotation: Any) -> bool:
+    return is_class(annotation) and issubclass(annotation, msgspec.Struct)
 
 
 def is_open(annotation: Any) -> bool:
@@ -77,15 +83,34 @@ def walk(annotation: Any) -> list[Any]:
     return list(found.values())
 
 
+def mentions(annotation: Any, kind: type) -> bool:
+    """Whether the class is in the annotation, other than in the fields of a class."""
+    return any(
+        option is kind or any(mentions(inner, kind) for inner in get_args(option))
+        for option in bare_options(annotation)
+    )
+
+
+def unions_in(annotation: Any) -> list[list[Any]]:
+    """The classes of each union's options, at any depth."""
+    unions = [each for each in walk(annotation) if len(options_of(each)) > 1]
+    return [[get_origin(option) or option for option in bare_options(each)] for each in unions]
+
+
 def hints_of(kind: Any, *, extras: bool = True) -> dict[str, Any]:
     """The annotations of a record's, a named tuple's or a typed dict's fields."""
+    try:
+        return _resolved_hints(kind, extras)
+    except NameError:  # building the decoder reports it
+        return {}
+
+
+@lru_cache(maxsize=1024)
+def _resolved_hints(kind: Any, extras: bool) -> dict[str, Any]:
     if hasattr(kind, "model_dump"):
         return {name: field.annotation for name, field in kind.model_fields.items()}
-    if field_names(kind) or hasattr(kind, "_fields") or hasattr(kind, "__required_keys__"):
-        try:
-            return typing.get_type_hints(kind, include_extras=extras)
-        except NameError:  # building the decoder reports it
-            pass
+    if defaults_of(kind) or hasattr(kind, "_fields") or hasattr(kind, "__required_keys__"):
+        return typing.get_type_hints(kind, include_extras=extras)
     return {}
 
 

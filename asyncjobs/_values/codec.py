@@ -1,23 +1,33 @@
 """One annotation's way to JSON and back."""
 
+import base64
 import collections.abc
+import enum
+import math
 import types
 from collections import deque
 from collections.abc import Callable
+from decimal import Decimal
 from functools import cached_property
+from pathlib import PurePath
 from typing import Any, NamedTuple, get_args, get_origin
 
 import msgspec
 
 from .._base.snapshot import Failure
-from . import annotations
-from .formats import Format, encode, encode_escaping, format_for, reason_for
+from . import annotations, notes
+from .formats import Format, encode, encode_escaping, format_for, plain_scalar, reason_for
 from .limits import MAX_BYTES, Unfit, check_shape, check_size
-from .records import same
+from .markers import PREVIOUS
+from .notes import Notary, Note
+from .ordinary import Cost, cost_for, is_passive
+from .origins import origin_of
+from .parts import parts_of, with_parts
 
 __all__ = ["OPEN", "Codec", "Unfit", "to_json"]
 
 _SELF_DESCRIBING = frozenset({int, str, bool, types.NoneType})
+_NOTED = '{"$notes":'
 
 
 class Codec:
@@ -28,36 +38,45 @@ class Codec:
         self.annotation = annotation = types.NoneType if annotation is None else annotation
         self.doubt, self._is_result = doubt, is_result
         self.is_open = annotations.is_open(annotation)
-        # Values of these types need no trial run.
+        self._notary = Notary(annotation)
+        # JSON gives values of these types back as they are.
         options = annotations.options_of(annotation)
         self.safe_types = frozenset(
             kind for kind in _SELF_DESCRIBING if self.is_open or kind in options
         )
 
     def checked(self, value: Any) -> Any:
-        """What to embed in JSON for `value`, having made sure that it comes back equal."""
-        if type(value) in self.safe_types and (
-            not self._is_result or type(value) is not str or value.isascii()
-        ):
+        """What `to_json` makes a stored result of, having made sure that it comes back as it is."""
+        if type(value) in self.safe_types and (type(value) is not str or value.isascii()):
             return value
-        check_shape(value)
-        reasons = []
-        for write in self._format.writers:
-            try:
-                data = self._written(write, value)
-                if same(value, self._format.read(data)):
-                    break
-                reasons.append("it would arrive changed")
-            except Exception as error:
-                reasons.append(reason_for(error, self.annotation))
-        else:
-            raise Unfit(self._complaint(value, reasons[0]))
-        check_size(len(data))
-        return msgspec.Raw(data)
+        data, note = self.dump(value)
+        if note:
+            return msgspec.Raw(notes.prefixed("$notes", note, to_json({"value": data})))
+        return data
 
-    def load(self, data: str | bytes | msgspec.Raw) -> Any:
+    def dump(self, value: Any) -> tuple[msgspec.Raw, Note | None]:
+        """Its JSON, and the note that makes this very value of it again."""
+        if self._cost(value) > MAX_BYTES:
+            check_shape(value)
+        elif self._is_passive:
+            try:
+                return msgspec.Raw(encode(value)), None
+            except ValueError:  # a lone surrogate, or an endless number
+                pass
         try:
-            return self._format.read(data)
+            return self._try(value, value)
+        except Unfit:
+            return self._try(value, self._simplified(value))
+
+    def load(self, data: Any, note: Note | None = None, *, keep_classes: bool = False) -> Any:
+        try:
+            if type(data) is str and data.startswith(_NOTED) and "\n" in data:
+                note, rest = notes.split(data)
+                data = rest.removeprefix('{"value":')[:-1]
+            value = self._format.read(data)
+            if note and not self.is_open:
+                return self._notary.apply(value, note, keep_classes=keep_classes)
+            return value
         except Exception as error:  # a class's own validation may raise anything
             reason = reason_for(error, self.annotation)
         raise Unfit(f"the stored value is no {self._name}: {reason}")
@@ -67,15 +86,15 @@ class Codec:
 
         The value stays as it was sent where this one allows that, as `list` or a base class does.
         """
-        if self.is_open:
+        if self.is_open or sender.annotation == self.annotation:
             return sender.load(data)
-        if not sender.is_open and sender.annotation != self.annotation:
+        if not sender.is_open:
             try:
                 if annotations.admits(self.annotation, sent := sender.load(data)):
                     return sent
             except Unfit:  # the sender has changed since
                 pass
-        return self.load(data)
+        return self.load(data, keep_classes=True)
 
     def member(self, index: int) -> "Codec":
         """The codec for one entry of a batch's result, where this one is for all of it."""
@@ -100,18 +119,44 @@ class Codec:
         raise Unfit(f"a batch's result is a list, not {self._name}")
 
     @cached_property
+    def unions(self) -> list[list[Any]]:
+        return annotations.unions_in(self.annotation)
+
+    @cached_property
+    def _cost(self) -> Cost:
+        return cost_for(self.annotation)
+
+    @cached_property
+    def _is_passive(self) -> bool:
+        parts = annotations.walk(self.annotation)
+        return self._format.writers == (encode,) and all(map(is_passive, parts))
+
+    @cached_property
     def _format(self) -> Format:
         try:
             return format_for(Any if self.is_open else self.annotation)
-        except Unfit:
-            raise
-        except Exception as error:  # pydantic's
+        except Exception as error:  # a name that is not defined, or pydantic's
             problem = str(error).partition("\n")[0]
             raise Unfit(f"the annotation {self._name} cannot be rebuilt: {problem}") from None
 
     @property
     def _name(self) -> str:
         return annotations.name_of(self.annotation)
+
+    def _try(self, value: Any, stand_in: Any) -> tuple[msgspec.Raw, Note]:
+        """The trial run: write `stand_in`, read it back, and note how `value` differs."""
+        reasons = []
+        for write in self._format.writers:
+            try:
+                data = self._written(write, stand_in)
+                return msgspec.Raw(data), self._notary.take(value, self._format.read(data))
+            except Exception as error:
+                reasons.append(reason_for(error, self.annotation))
+        kind = type(value).__name__
+        if not self.is_open:
+            raise Unfit(f"this {kind} cannot be stored as {self._name}: {reasons[0]}") from None
+        remedy = self.doubt or "annotate the exact type so that it can be rebuilt"
+        raise Unfit(f"this {kind} is not plain JSON ({reasons[0]}); {remedy}") from None
 
     def _written(self, write: Callable[[Any], bytes], value: Any) -> bytes:
         try:
@@ -121,18 +166,46 @@ class Codec:
                 raise
             return encode_escaping(value)
 
-    def _complaint(self, value: Any, reason: str) -> str:
-        kind = type(value).__name__
-        if self.is_open:
-            remedy = self.doubt or "annotate the exact type so that it can be rebuilt"
+    def _simplified(self, value: Any) -> Any:
+        """A stand-in that pydantic can write. This also finds the parts that nothing can."""
+        if problem := self._problem_with(value):
+            raise Unfit(problem) from None
+        if (parts := parts_of(value)) is not None:
+            simpler = {place: self._simplified(part) for place, part in parts.items()}
+            is_same = all(simpler[place] is part for place, part in parts.items())
+            return value if is_same else with_parts(value, simpler)
+        if isinstance(value, bytes) and not value.isascii():
+            return base64.b64encode(value)
+        return value if isinstance(value, enum.Enum | PurePath) else plain_scalar(value)
+
+    def _problem_with(self, part: Any) -> str | None:
+        kind, plain = type(part), plain_scalar(part)
+        if (type(plain) is float and not math.isfinite(plain)) or (
+            type(plain) is Decimal and plain.is_nan()
+        ):
+            return "JSON has no NaN or infinity; use None"
+        if type(plain) is str and not self._is_result and not _is_text(plain):
+            return reason_for(UnicodeError(), str)
+        if part is PREVIOUS:
+            return "PREVIOUS must be a whole argument, not a part of one"
+        if hasattr(kind, "to_mermaid"):
+            return "it holds a plan; to have plans run, return batch(plans) or chain(*plans)"
+        if self._classes.get(origin_of(kind), kind) is not kind:
             return (
-                f"this {kind} is not plain JSON ({reason}); {remedy}. NaN and infinity are refused"
+                f"the class {kind.__name__} was defined again, and the job and the value have "
+                "different ones; run the job's definition again, and make the value anew"
             )
-        return (
-            f"this {kind} cannot be stored as {self._name} ({reason}); give a value of exactly "
-            "that type, or correct the annotation. NaN, infinity, masked secrets and options of a "
-            "union that look alike in JSON are refused"
-        )
+        return None
+
+    @cached_property
+    def _classes(self) -> dict[str, Any]:
+        return {
+            origin_of(c): c for c in annotations.walk(self.annotation) if annotations.is_class(c)
+        }
+
+
+def _is_text(text: str) -> bool:
+    return text.isascii() or text.encode(errors="ignore").decode() == text
 
 
 class _Collection(NamedTuple):

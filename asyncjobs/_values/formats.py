@@ -5,37 +5,39 @@ import inspect
 import json
 import re
 import sys
-from collections.abc import Callable, Iterable
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping
+from datetime import date, datetime
+from decimal import Decimal
 from functools import lru_cache, partial
 from pathlib import PurePath
 from typing import Any, NamedTuple, get_args, get_origin
+from uuid import UUID
 
 import msgspec
 
-from .annotations import bare_options, hints_of, is_class, name_of, walk
+from .annotations import bare_options, hints_of, is_class, is_struct, name_of, walk
 from .limits import Unfit
-from .markers import PREVIOUS
+from .parts import collection, defaults_of
 
 
 class Format(NamedTuple):
     writers: tuple[Callable[[Any], bytes], ...]
-    """To be tried in order, until what one has written reads back equal."""
+    """To be tried in order, until what one has written reads back as it was."""
     read: Callable[[Any], Any]
 
 
 def format_for(annotation: Any) -> Format:
     if "pydantic" in sys.modules:
         parts = walk(annotation)
-        # pydantic knows no structs. Beside one, its models go through msgspec's hooks.
-        if any(map(_is_pydantic, parts)) and not any(map(_is_struct, parts)):
-            return _pydantic_format(annotation)
-    try:
-        return Format((encode,), _decoder(_decodable(annotation)))
-    except (TypeError, NameError) as error:
-        raise Unfit(
-            f"the annotation {name_of(annotation)} cannot be rebuilt from JSON ({error}); "
-            "use a simpler one, tagged msgspec structs or pydantic models"
-        ) from None
+        # Beside a class that pydantic does not know, its models go through msgspec's hooks.
+        if any(map(_is_pydantic, parts)) and not any(map(is_struct, parts)):
+            with contextlib.suppress(sys.modules["pydantic"].PydanticUserError):
+                return _pydantic_format(annotation)
+    return Format((encode,), _reader(annotation))
+
+
+format_of_class = lru_cache(maxsize=256)(format_for)
 
 
 def reason_for(error: Exception, annotation: Any) -> str:
@@ -51,7 +53,7 @@ def reason_for(error: Exception, annotation: Any) -> str:
     if _is_pydantic(type(error)) and hasattr(error, "errors"):
         fields = {name for part in walk(annotation) if is_class(part) for name in hints_of(part)}
         return "; ".join(_pydantic_reason(each, fields) for each in error.errors()[:3])
-    if isinstance(error, UnicodeEncodeError):
+    if type(error) in (UnicodeError, UnicodeEncodeError):
         return "it holds a lone surrogate, which is not text; pass bytes instead"
     if isinstance(error, TypeError) and str(error).startswith("Only dicts with"):
         return str(error)
@@ -69,100 +71,138 @@ def encode_escaping(value: Any) -> bytes:
     return json.dumps(plain, allow_nan=False, separators=(",", ":")).encode()
 
 
-def _decoder(annotation: Any) -> Callable[[Any], Any]:
-    decode = msgspec.json.Decoder(annotation, dec_hook=_from_builtin).decode
+def _reader(annotation: Any) -> Callable[[Any], Any]:
+    try:
+        quickly = msgspec.json.Decoder(annotation, dec_hook=_build).decode
+    except TypeError:
+        return lambda data: _convert(annotation, json.loads(_text(data)))
 
     def read(data: Any) -> Any:
         try:
-            return decode(data)
-        except msgspec.DecodeError:
-            text = data if isinstance(data, str) else bytes(data).decode()
-            if not _ESCAPED_SURROGATE.search(text):
+            return quickly(data)
+        except msgspec.DecodeError as error:
+            if not (_is_bool_for_number(error) or _ESCAPED_SURROGATE.search(_text(data))):
                 raise
-        plain = json.loads(text)
-        return msgspec.convert(plain, annotation, dec_hook=_from_builtin, str_keys=True)
+        return _convert(annotation, json.loads(_text(data)))
 
     return read
 
 
-# Unions that msgspec refuses, as JSON may not tell their options apart: `Cat | Dog`, `str | Path`.
+def _text(data: Any) -> str:
+    return data if isinstance(data, str) else bytes(data).decode()
 
 
-class _Choice(type):
-    """Stands for such a union. The trial run refuses a value that it would read as another."""
-
-    options: tuple[Any, ...]
-    readers: list[Callable[[Any], Any]]
-
-    def __instancecheck__(cls, value: object) -> bool:  # msgspec checks what a hook returns
-        return True
-
-    def choose(cls, plain: Any) -> Any:
-        if type(plain) in cls.options and not isinstance(plain, list | dict):
-            return plain
-        data, fitting = encode_escaping(plain), []
-        for read in cls.readers:
-            with contextlib.suppress(Unfit, ValueError):
-                fitting.append(read(data))
-        if not fitting:
-            raise Unfit(f"it is none of {', '.join(map(name_of, cls.options))}")
-        # An option that leaves fields unread also fits, but less well.
-        return next((each for each in fitting if encode_escaping(each) == data), fitting[0])
+# What Python allows and msgspec does not: `Cat | Dog`, `str | Path`, `deque`, True for an int.
 
 
-def _decodable(annotation: Any) -> Any:
-    """The annotation as msgspec can read it, a `_Choice` for each union that needs one.
+def _is_bool_for_number(error: Exception) -> bool:
+    return re.match(r"Expected `[^`]*(int|float)[^`]*`, got `bool`", str(error)) is not None
 
-    Classes' fields stay as they are.
-    """
-    kind: Any = get_origin(annotation)
-    if (kind or annotation) is Iterable:
-        return _decodable(list.__class_getitem__(get_args(annotation) or Any))
+
+def _convert(annotation: Any, plain: Any) -> Any:
     try:
-        msgspec.json.Decoder(annotation)
-    except TypeError:
-        if len(options := tuple(bare_options(annotation))) > 1:
-            readers = [_decoder(_decodable(option)) for option in options]
-            return _Choice("union", (), {"options": options, "readers": readers})
-        if options[0] is not annotation:
-            return _decodable(options[0])
-        if not (is_class(kind) and issubclass(kind, Iterable)):
+        return msgspec.convert(plain, annotation, dec_hook=_build, str_keys=True)
+    except (TypeError, msgspec.ValidationError) as error:
+        if not (isinstance(error, TypeError) or _is_bool_for_number(error)):
             raise
-        inner = tuple(each if each is ... else _decodable(each) for each in get_args(annotation))
-        return kind[inner]
-    return annotation
+    if len(options := tuple(bare_options(annotation))) > 1:
+        return _choose(options, plain)
+    return _build(annotation, plain) if options[0] is annotation else _convert(options[0], plain)
 
 
-# What msgspec does not know.
+def _choose(options: tuple[Any, ...], plain: Any) -> Any:
+    if type(plain) in options and not isinstance(plain, list | dict):
+        return plain
+    fitting = []
+    for option in options:
+        with contextlib.suppress(Unfit, TypeError, ValueError, msgspec.ValidationError):
+            fitting.append(_convert(option, plain))
+    if not fitting:
+        raise Unfit(f"it is none of {', '.join(map(name_of, options))}")
+    # An option that leaves fields unread also fits, but less well.
+    data = encode_escaping(plain)
+    return next((each for each in fitting if encode_escaping(each) == data), fitting[0])
+
+
+def _build(annotation: Any, plain: Any) -> Any:
+    """Make the outermost part of a value, and have msgspec try again on what is inside."""
+    kind, inner = get_origin(annotation) or annotation, get_args(annotation) or (Any,)
+    if hasattr(kind, "model_dump"):
+        return _model_format(kind).read(encode(plain))
+    if kind in (int, float) and isinstance(plain, bool):
+        return plain
+    if is_class(kind):
+        if hints := hints_of(kind, extras=False):
+            return _build_record(kind, hints, inner, plain)
+        if issubclass(kind, Mapping) and isinstance(plain, dict):
+            keys = msgspec.convert(plain, dict[inner[0], Any], dec_hook=_build, str_keys=True)  # type: ignore[valid-type]
+            entry = inner[1] if inner[1:] else Any
+            pairs = {key: _convert(entry, part) for key, part in keys.items()}
+            return pairs if inspect.isabstract(kind) else collection(kind, pairs)
+        if isinstance(plain, list) and issubclass(kind, Iterable) and not _base_of(kind):
+            each = inner if kind is tuple and ... not in inner else inner[:1] * len(plain)
+            entries = [_convert(*pair) for pair in zip(each, plain, strict=True)]
+            return entries if inspect.isabstract(kind) else collection(kind, entries)
+        if base := _base_of(kind):
+            return _as_class(kind, msgspec.convert(plain, base))
+    raise Unfit(f"no {name_of(annotation)} can be made of a JSON {type(plain).__name__}")
+
+
+def _build_record(kind: Any, hints: dict[str, Any], inner: tuple[Any, ...], plain: Any) -> Any:
+    if hasattr(kind, "_fields") and isinstance(plain, list):
+        plain = dict(zip(kind._fields, plain, strict=False))
+    keys = dict(zip(defaults_of(kind) or (), getattr(kind, "__struct_encode_fields__", ())))  # noqa: B905
+    given = dict(zip(getattr(kind, "__parameters__", ()), inner, strict=False))
+    fields = {}
+    for name, hint in hints.items():
+        variables = getattr(hint, "__parameters__", ())
+        if variables and not is_class(hint):
+            hint = hint[tuple(given.get(each, Any) for each in variables)]
+        if (key := keys.get(name, name)) in plain:
+            fields[name] = _convert(given.get(hint, hint), plain[key])
+    return kind(**fields)
+
+
+# Scalars that msgspec does not know are stored as one that it does.
+
+_BASES = (str, bool, int, float, bytes, Decimal, UUID, datetime, date)
+
+
+def _base_of(kind: type) -> Any:
+    if kind.__module__ == "numpy" and issubclass(kind, sys.modules["numpy"].generic):
+        kind = type(kind().item())
+    return (
+        str if issubclass(kind, PurePath) else next((b for b in _BASES if issubclass(kind, b)), 0)
+    )
+
+
+def _as_class(kind: Any, value: Any) -> Any:
+    if isinstance(value, datetime):
+        return kind.combine(value.date(), value.timetz())
+    if isinstance(value, date):
+        return kind.fromordinal(value.toordinal())
+    if kind is str and isinstance(value, str):
+        return str.__str__(value)  # whatever its own __str__ says
+    return kind(str(value) if isinstance(value, UUID) else value)
+
+
+def plain_scalar(value: Any) -> Any:
+    """A subclass's or numpy's scalar as Python's own, a path as text, and the rest as it is."""
+    return _as_class(base, value) if (base := _base_of(type(value))) else value
 
 
 def _to_builtin(value: Any) -> Any:
-    if isinstance(value, PurePath):
-        return str(value)
     if hasattr(type(value), "model_dump"):
         return value.model_dump(mode="json", by_alias=True, round_trip=True, warnings="error")
-    if value is PREVIOUS:
-        raise Unfit("PREVIOUS must be a whole argument, not a part of one")
-    if hasattr(type(value), "to_mermaid"):
-        raise Unfit("it holds a plan; to have plans run, return batch(plans) or chain(*plans)")
-    raise Unfit(f"{type(value).__name__} has no JSON form")
-
-
-def _from_builtin(annotation: Any, plain: Any) -> Any:
-    if isinstance(annotation, _Choice):
-        return annotation.choose(plain)
-    if is_class(annotation) and issubclass(annotation, PurePath):
-        return annotation(plain)
-    if hasattr(annotation, "model_dump"):
-        return _model_format(annotation).read(encode(plain))
-    raise Unfit(f"{name_of(annotation)} has no JSON form")
+    if isinstance(value, deque):
+        return list(value)
+    if (plain := plain_scalar(value)) is value:
+        raise Unfit(f"{type(value).__name__} has no JSON form")
+    return plain
 
 
 encode = msgspec.json.Encoder(enc_hook=_to_builtin).encode
-
-
-def _is_struct(annotation: Any) -> bool:
-    return is_class(annotation) and issubclass(annotation, msgspec.Struct)
+decode = msgspec.json.Decoder().decode
 
 
 # pydantic.

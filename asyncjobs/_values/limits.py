@@ -1,17 +1,14 @@
 """How large and how deep a stored value may be."""
 
-from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
-from .records import fields_of
+from .parts import COLLECTIONS, FLAT, parts_of
 
 MAX_BYTES = 16 * 1024 * 1024
 MAX_DEPTH = 100
 
 _TEXTS = frozenset({str, bytes, bytearray})
-_FLAT = _TEXTS | {int, float, bool, type(None)}
-_SEQUENCES = (list, tuple, set, frozenset, deque)
 
 
 class Unfit(Exception):
@@ -32,10 +29,7 @@ def check_shape(value: Any) -> None:
     An encoder writes a shared part out each time that it meets it, so a value of a few hundred
     bytes can come to terabytes. Here each part is measured once.
     """
-    if type(value) in _TEXTS:
-        check_size(len(value))
-    elif type(value) not in _FLAT:
-        _measure(value, 0, {})
+    _measure([value], -1, {})
 
 
 def _measure(value: Any, depth: int, known: dict[int, tuple[int, int] | None]) -> tuple[int, int]:
@@ -52,9 +46,9 @@ def _measure(value: Any, depth: int, known: dict[int, tuple[int, int] | None]) -
     size, levels, kinds = 2 * len(parts), 0, set(map(type, parts))
     if not kinds.isdisjoint(_TEXTS):
         size += sum([len(part) for part in parts if type(part) in _TEXTS])
-    if not kinds <= _FLAT:
+    if not kinds <= FLAT:
         for part in parts:
-            if type(part) not in _FLAT:
+            if type(part) not in FLAT:
                 inner = _measure(part, depth + 1, known)
                 size, levels = size + inner[0], max(levels, inner[1])
     check_size(size)
@@ -63,9 +57,9 @@ def _measure(value: Any, depth: int, known: dict[int, tuple[int, int] | None]) -
 
 
 def _parts(value: Any) -> Any:
-    if isinstance(value, _SEQUENCES):
+    if isinstance(value, COLLECTIONS):
         return value
-    if (fields := value if isinstance(value, dict) else fields_of(value)) is not None:
+    if (fields := value if isinstance(value, dict) else parts_of(value)) is not None:
         return [*fields, *fields.values()]
     if isinstance(value, Iterator):
         raise Unfit("an iterator can be read only once, and may never end; give a list")

@@ -8,6 +8,8 @@ import typing
 from collections.abc import Callable
 from typing import Any
 
+from .origins import defining_frame
+
 
 class Scope:
     """The names that a function's annotations can refer to. Make it where the function is."""
@@ -41,8 +43,6 @@ def _enclosing_names(function: Callable[..., Any]) -> dict[str, Any]:
     signature = signature_of(function)
     written = [signature.return_annotation, *(p.annotation for p in signature.parameters.values())]
     mentioned = re.findall(r"\w+", str(written))
-    frame = inspect.currentframe()
-    while frame and not any(each is function.__code__ for each in frame.f_code.co_consts):
-        frame = frame.f_back
+    frame = defining_frame(function)
     names = frame.f_locals if frame else {}
     return {name: names[name] for name in mentioned if name in names}

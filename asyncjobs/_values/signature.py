@@ -2,9 +2,12 @@
 
 Arguments are stored as one JSON object, by name, so that they survive a reordered signature.
 Those that `*rest` collects are named `rest[0]`, `rest[1]` and so on.
+
+Their notes come first, under the name of an argument. That argument follows, and of two equal keys
+a JSON parser keeps the last, so whoever reads the object as plain JSON sees no notes.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property, partial
 from inspect import Parameter
 from typing import Any, Unpack, get_args, get_origin
@@ -13,19 +16,24 @@ import msgspec
 
 from .._base.errors import InvalidArguments
 from .._base.text import nearest
+from . import notes
 from .annotations import hints_of, without
 from .codec import OPEN, Codec, Unfit, to_json
-from .digest import digest, without_defaults
+from .digest import Detail, Spelling, braced, hashed
+from .formats import decode
 from .markers import PREVIOUS, Injection
 from .scope import Scope, signature_of
 
 _split_arguments = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
-_decode = msgspec.json.Decoder().decode
+
+NOTED_IN_FULL = " "
+"""Ends stored arguments, but for those of release 0.1.0, which lack notes where they need them."""
 
 
 class Signature:
     def __init__(self, function: Callable[..., Any], job: str) -> None:
         self._job = job
+        self._is_decorated = hasattr(function, "__wrapped__")
         self._scope = Scope(function)
         self._whole = whole = signature_of(function)
         # Filled on first use: an annotation may name a class that comes later in its module.
@@ -77,7 +85,13 @@ class Signature:
         try:
             named = dict(self._public.bind(*args, **kwargs).arguments)
         except TypeError as error:
-            raise self._refusal(f"{error}; it takes {self._outline()}") from None
+            problem = f"{error}; it takes {self._outline()}"
+            if self._is_decorated and str(error).startswith("missing"):
+                problem += (
+                    ". A parameter that its decorator supplies must be passed by keyword, "
+                    "and have a default: write `*, name=None`"
+                )
+            raise self._refusal(problem) from None
         rest, extra = named.pop(self._rest or "", ()), named.pop(self._extra or "", {})
         if clash := extra.keys() & named.keys():
             raise self._refusal(f"{clash.pop()!r} is given both by position and by name")
@@ -87,26 +101,35 @@ class Signature:
         """The arguments as JSON, and the names of those that are `PREVIOUS`."""
         checked: dict[str, Any] = {}
         previous: tuple[str, ...] = ()
-        codecs = self._codecs
+        noted = {}
         name = ""
         try:
             for name, value in named.items():
-                if name in codecs and type(value) in codecs[name].safe_types:
-                    checked[name] = value
-                elif value is PREVIOUS:
+                if value is PREVIOUS:
                     previous += (name,)
+                elif (
+                    type(value) in (codec := self._codecs.get(name) or self.codec(name)).safe_types
+                ):
+                    checked[name] = value
                 else:
-                    checked[name] = self.codec(name).checked(value)
+                    checked[name], note = codec.dump(value)
+                    if note:
+                        noted[name] = note
             name = ""
-            return to_json(checked), previous
+            stored = to_json(checked)
+            if noted:
+                stored = to_json(msgspec.Raw(notes.prefixed(min(noted), noted, stored)))
+            return stored + NOTED_IN_FULL, previous
         except Unfit as error:
             culprits = [name] if name else [n for n in checked if _unfit(checked[n])] or checked
             raise self._refusal(f"argument {', '.join(map(repr, culprits))}: {error}") from None
 
     def load(self, stored: str) -> dict[str, Any]:
-        codecs = self._codecs
-        if self._is_simple:
-            plain: dict[str, Any] = _decode(stored)
+        codecs, noted = self._codecs, None
+        if "\n" in stored:
+            noted, stored = notes.split(stored)
+        elif self._is_simple:
+            plain: dict[str, Any] = decode(stored)
             for name, value in plain.items():
                 if name not in codecs or type(value) not in codecs[name].safe_types:
                     break
@@ -115,15 +138,29 @@ class Signature:
         named: dict[str, Any] = _split_arguments(stored)
         for name, data in named.items():
             try:
-                named[name] = (codecs.get(name) or self.codec(name)).load(data)
+                codec = codecs.get(name) or self.codec(name)
+                named[name] = codec.load(data, noted and noted.get(name))
             except Unfit as error:
                 raise self._stale(f"argument {name!r}: {error}") from None
         return named
 
-    def identity(self, stored: str, previous: tuple[str, ...]) -> str:
-        defaults = {name: partial(self.defaults.get, name) for name in self.defaults}
-        named = without_defaults(self.load(stored), defaults)
-        return digest(named | dict.fromkeys(previous, PREVIOUS))
+    def identity(self, stored: str, previous: tuple[str, ...], detail: Detail) -> str:
+        """A digest of the arguments that are not at their defaults."""
+        noted = notes.split(stored)[0] if "\n" in stored else {}
+        texts = dict.fromkeys(previous, repr(PREVIOUS))
+        for name, value in self.load(stored).items():
+            codec = self.codec(name)
+            spelling = Spelling(codec.unions, detail)
+            default = partial(self.defaults.get, name)
+            if name not in self.defaults or not spelling.is_default(value, default):
+                texts[name] = spelling.of(value, codec.annotation, noted.get(name))
+        return hashed(braced(texts))
+
+    def key(self, stored: str, names: Iterable[str]) -> str:
+        """A digest of these arguments, which is the same for values that are `==`."""
+        named = self.defaults | self.load(stored)
+        texts = [Spelling(self.codec(name).unions).of(named[name]) for name in names]
+        return hashed(f"[{','.join(texts)}]")
 
     def spread(self, named: dict[str, Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:
         """Loaded arguments as the function takes them."""

@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 from datetime import timedelta
 
 import pytest
@@ -35,6 +38,34 @@ async def test_cron_nicknames_intervals_and_zones(timed, clock):
         "daily 02 00:00",
         "step 02 00:00",
     ]
+
+
+@pytest.mark.parametrize(
+    ("when", "ticks"),  # the clock starts on Tuesday, 1 January
+    [
+        ("0 9 * * SAT-SUN", ["05 09:00", "06 09:00"]),
+        ("0 9 * * 6-0", ["05 09:00", "06 09:00"]),
+        ("0 9 * * thu,sun-mon", ["03 09:00", "06 09:00", "07 09:00"]),
+        ("0 9 * * FRI-TUE/2", ["01 09:00", "04 09:00", "06 09:00"]),
+        ("0 23-1 2 NOV-FEB *", ["02 00:00", "02 01:00", "02 23:00"]),
+    ],
+)
+async def test_a_cron_range_may_pass_the_end_of_its_field(clock, when, ticks):
+    async with Runtime(":memory:", clock=clock) as runtime:
+        runtime.schedule(when, tick())
+        await clock.advance(7 * DAY)
+    assert doors.started == ticks
+
+
+def test_schedules_need_no_time_zone_data_from_the_system():
+    script = (
+        "from asyncjobs import Runtime, chain\n"
+        "Runtime(':memory:').schedule(60, chain())\n"
+        "Runtime(':memory:').schedule('@daily', chain(), tz='Europe/Berlin')"
+    )
+    subprocess.run(
+        [sys.executable, "-c", script], env=os.environ | {"PYTHONTZPATH": ""}, check=True
+    )
 
 
 @pytest.mark.parametrize("when", ["@hourly", HOUR])

@@ -74,6 +74,8 @@ def test_plans_nest_a_hundred_deep_and_no_deeper():
         (lambda: chain([do("a")]), r"chain\(\*plans\)"),
         (lambda: chain(do.fn("a")), "put @job on"),
         (lambda: batch(do("a")), r"batch\(\[a, b\]\)"),
+        (lambda: batch({"x": do("a")}), r"not a dict: write batch\(list\(plans.values"),
+        (lambda: chain(do(name) for name in "ab"), r"chain\(\*plans\)"),
         (lambda: batch([], concurrency=0), "concurrency"),
         (lambda: chain().options(retries=1), "set it on the jobs inside"),
         (lambda: flow(do("a")), r'step\("name", plan\)'),

@@ -82,6 +82,12 @@ def in_memory(**options):
         (double(1).options, {"at": datetime(2030, 1, 1)}, "at is a naive datetime"),
         (double(1).options, {"expires": datetime(2030, 1, 1)}, "expires is a naive datetime"),
         (double(1).options, {"delay": float("inf")}, "at most 100 years"),
+        (
+            double(1).options,
+            {"rate": 1},
+            "rate is an option of a job, not of options(): write @job",
+        ),
+        (job, {"delay": 1}, "write plan.options(delay=...)"),
         (chain().options, {"retries": 1}, "retries is an option of a call"),
         (in_memory, {"concurency": 1}, "Runtime has no option 'concurency'; did you mean"),
         (in_memory, {"concurrency": 0}, "concurrency must be from 1"),

@@ -1,6 +1,8 @@
 """Which calls are the same work, from one deploy to the next."""
 
 import dataclasses
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
 import attrs
 import msgspec
@@ -8,6 +10,8 @@ import pydantic
 import pytest
 
 from asyncjobs import PREVIOUS, job
+
+from .kinds import Cat, Patch
 
 
 def is_same(call, stored):
@@ -72,3 +76,35 @@ def test_aliases_and_previous_count_but_options_do_not():
     assert not call.is_same_as("identity.new", '{"a":1,"b":2,"gone":3}', ())
     assert is_same(add(b=PREVIOUS, a=PREVIOUS), add(PREVIOUS, PREVIOUS))
     assert not is_same(add(1, PREVIOUS), add(PREVIOUS, 1))
+
+
+@dataclasses.dataclass
+class Puppy:
+    name: str
+    tricks: int = 0
+
+
+@job
+def adopt(pet: Cat | Puppy): ...
+
+
+def test_options_of_a_union_stay_apart_without_their_defaults():
+    assert adopt(Cat("Jo"))._digest() != adopt(Puppy("Jo"))._digest()
+    assert adopt(Cat("Jo"))._digest(["pet"]) != adopt(Puppy("Jo"))._digest(["pet"])
+
+
+@job
+def edit(patch: Patch, at: datetime, blob: tuple[Patch, bytes], price: float): ...
+
+
+def test_what_the_first_release_stored_reads_as_it_did_and_is_still_the_same_work():
+    stored = (
+        '{"patch":{"name":"Bo","email":null},"at":"2027-03-24T09:00:00+01:00",'
+        '"blob":[{"name":null,"email":null},"abcd"],"price":2}'
+    )
+    loaded = edit.signature.load(stored)
+    assert loaded["patch"].model_fields_set == {"name", "email"}
+    assert (loaded["blob"][1], repr(loaded["price"])) == (b"abcd", "2.0")
+    at = datetime(2027, 3, 24, 9, tzinfo=ZoneInfo("Europe/Berlin"))
+    assert edit(Patch(name="Bo"), at, (Patch(), b"abcd"), 2).is_same_as(edit.name, stored, ())
+    assert not edit(Patch(name="Al"), at, (Patch(), b"abcd"), 2).is_same_as(edit.name, stored, ())

@@ -45,6 +45,8 @@ async def test_a_result_stays_as_it_was_where_the_parameter_allows_that(runtime)
 async def test_a_result_is_rebuilt_as_a_parameter_of_another_type_says(runtime):
     assert await received_as(runtime, paths([Path("a")]), list[str]) == ["a"]
     assert await received_as(runtime, plain({"name": "Tom"}), Cat) == TOM
+    either = echo_of(Sequence[Cat], "either")
+    assert await received_as(runtime, either((LEO,)), list[Cat]) == [Cat("Leo")]
 
 
 async def test_a_batch_arrives_as_the_collection_that_the_parameter_names(runtime):

@@ -2,11 +2,11 @@ import itertools
 import math
 import subprocess
 import sys
+from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
-from datetime import UTC, datetime
+from dataclasses import dataclass, make_dataclass
+from datetime import UTC, datetime, timedelta, tzinfo
 from decimal import Decimal
-from pathlib import Path
 from typing import Annotated, Any, Literal
 from uuid import UUID
 
@@ -17,7 +17,7 @@ from pydantic import BaseModel, ConfigDict, Field, SecretStr, field_validator
 from asyncjobs import PREVIOUS, InvalidArguments, JobFailed, Runtime, job
 
 from ..support.workers import ROOT
-from .kinds import Cat, Colour, Lion, Login, User, echo_of
+from .kinds import Cat, Colour, Dog, Login, User, echo_of
 
 SECRET = "hunter2"
 MIB = 1024 * 1024
@@ -78,9 +78,12 @@ REFUSED = {
     "unannotated enum": (..., Colour.RED),
     "unannotated dataclass": (..., Cat(SECRET)),
     "unannotated model": (..., User(fullName=SECRET)),
-    "subclass": (Cat, Lion(SECRET, True)),
+    "text for a uuid beside text": (tuple[str, UUID], (SECRET, str(UUID(int=1)))),
+    "dict for a dataclass": (Cat, {"name": SECRET}),
+    "unrelated dataclass": (Cat, Dog(SECRET, 1)),
+    "subclass under Any": (dict[str, Any], {SECRET: Cat(SECRET)}),
+    "wrong type beside a bool": (tuple[int, int], (True, SECRET)),
     "wrong type": (int, SECRET),
-    "bool for int": (int, True),
     "wrong type for a model": (User, SECRET),
     "wrong entry": (dict[str, User], {SECRET: {"fullName": 1}}),
     "text for a uuid": (UUID, str(UUID(int=1))),
@@ -89,8 +92,6 @@ REFUSED = {
     "constraint": (Annotated[str, msgspec.Meta(max_length=1)], SECRET),
     "validator": (Picky, Picky.model_construct(words={SECRET: SECRET})),
     "post init": (Checked, changed_after_its_check()),
-    "path that would arrive as text": (str | Path, Path(SECRET)),
-    "too exact for a float": (float, 2**53 + 1),
     "too many digits": (int, 10**5000),
     "object": (..., object()),
     "endless iterator": (Iterable[User], itertools.repeat(User(fullName=SECRET))),
@@ -125,6 +126,50 @@ async def test_such_a_result_fails_the_job_without_a_retry():
             with pytest.raises(JobFailed, match=f"returning {case}: the result: ") as caught:
                 await runtime.run(returning(case)())
             assert caught.value.snapshot.attempt == 1 and SECRET not in str(caught.value), case
+
+
+class Summer(tzinfo):
+    def utcoffset(self, moment):
+        return moment and timedelta(hours=1 + (3 < moment.month < 11))
+
+
+@dataclass
+class Basket:
+    size: int
+
+
+def with_an_attribute():
+    basket = Basket(1)
+    basket.owner = SECRET
+    return basket
+
+
+def defined_in_a_cell():
+    return make_dataclass("P", [("x", int)])
+
+
+CAUSES = {
+    "NaN": (list[float], [math.nan]),
+    "masked": (Login, Login(password=SECRET)),
+    "Expected `int`, got `str`": (int, SECRET),
+    "annotate the exact type": (..., {SECRET}),
+    "whole argument": (..., [PREVIOUS]),
+    "holds a plan": (list[int], [plain(1)]),
+    "lone surrogate": (list[str], ["\ud800"]),
+    "use ZoneInfo": (datetime, datetime(2030, 1, 1, tzinfo=Summer())),
+    "Basket.owner": (Basket, with_an_attribute()),
+    "give dict(it)": (dict[str, int], defaultdict(lambda: 1)),
+    "was defined again": (list[defined_in_a_cell()], [defined_in_a_cell()(1)]),
+}
+
+
+@pytest.mark.parametrize("cause", CAUSES)
+def test_a_refusal_names_its_cause_and_no_other(cause):
+    annotation, value = CAUSES[cause]
+    with pytest.raises(InvalidArguments) as caught:
+        echo_of(annotation, f"cause {[*CAUSES].index(cause)}")(value)
+    assert [each for each in CAUSES if each in str(caught.value)] == [cause]
+    assert SECRET not in str(caught.value)
 
 
 def test_a_lone_surrogate_in_an_argument_is_refused():

@@ -100,6 +100,28 @@ async def test_a_decorated_function_keeps_its_annotations(runtime):
     assert await runtime.run(year_of(DAY)) == 2030
 
 
+async def test_a_parameter_that_a_decorator_supplies_is_told_what_to_write(runtime):
+    def with_session(function):
+        @functools.wraps(function)
+        def wrapper(*args, **kwargs):
+            return function(*args, session="open", **kwargs)
+
+        return wrapper
+
+    @job
+    @with_session
+    def lacking(user: int, session): ...
+
+    @job
+    @with_session
+    def mended(user: int, *, session=None):
+        return session
+
+    with pytest.raises(InvalidArguments, match=r"'session'.*decorator.*`\*, name=None`"):
+        lacking(1)
+    assert await runtime.run(mended(1)) == "open"
+
+
 def test_a_wrong_call_is_refused_where_it_is_written():
     @job
     def send(to: str, token: str = "hunter2"): ...

@@ -1,5 +1,7 @@
+import itertools
+from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta, timezone
 from decimal import Decimal
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Any, Literal
@@ -7,33 +9,48 @@ from uuid import UUID
 from zoneinfo import ZoneInfo
 
 import msgspec
+import numpy
 import pytest
 from pydantic import HttpUrl, SecretStr
 
-from asyncjobs import PREVIOUS, Failure, Runtime, batch, chain
+from asyncjobs import PREVIOUS, Failure, Runtime, batch, chain, job
 
 from .kinds import (
+    AdminPatch,
     Box,
     Cat,
     Circle,
     Colour,
     Dog,
+    Edit,
     Envelope,
+    Home,
     Level,
+    Lion,
+    Meeting,
+    Metres,
+    Mouse,
     Order,
     Pair,
+    Patch,
     Point,
     Renamed,
     RevealingLogin,
     Row,
+    Size,
+    Sku,
     Square,
+    Stamp,
     Team,
     User,
     UserId,
     echo_of,
+    observed,
 )
 
 NOON = datetime(2030, 5, 1, 12, 0, 0, 123456, tzinfo=UTC)
+BERLIN = ZoneInfo("Europe/Berlin")
+SPRING = datetime(2027, 3, 24, 9, tzinfo=BERLIN)
 ADA = User(fullName="Ada", joined=NOON)
 
 CASES = {
@@ -82,6 +99,55 @@ CASES = {
     "model in a struct": (Envelope, Envelope(ADA)),
     "revealed secret": (RevealingLogin, RevealingLogin(password=SecretStr("hunter2"))),
     "url": (HttpUrl, HttpUrl("https://example.com/a")),
+    "unset fields": (Patch, Patch(name="Bo")),
+    "a default that was set": (Patch, Patch(name="Bo", email=None)),
+    "nested models": (Edit, Edit(patch=Patch(email="e"), due=SPRING, more=(1, 2))),
+    "zone": (datetime, SPRING),
+    "repeated hour": (datetime, datetime(2030, 10, 27, 2, 30, fold=1, tzinfo=BERLIN)),
+    "skipped hour": (datetime, datetime(2027, 3, 28, 2, 30, tzinfo=BERLIN)),
+    "named offset": (datetime, NOON.astimezone(timezone(timedelta(hours=1), "CET"))),
+    "time in a zone": (time, time(9, tzinfo=BERLIN)),
+    "zones in keys": (dict[datetime, set[datetime]], {SPRING: {SPRING, NOON}}),
+    "attrs": (Meeting, Meeting(SPRING)),
+    "numpy mean": (float, numpy.mean([1, 2])),
+    "numpy scalars": (
+        tuple[int, float, bool, str],
+        (numpy.int64(1), numpy.float32(0.1), numpy.True_, numpy.str_("a")),
+    ),
+    "numpy keys": (dict[int, float], {numpy.int64(1): 1.0}),
+    "numpy by name": (numpy.float64, numpy.float64(1)),
+    "numpy beside a model": (tuple[User, int], (ADA, numpy.int64(1))),
+    "binary beside a model": (tuple[User, bytes], (ADA, b"\xff\x00")),
+    "binary in a model": (Edit, Edit(blob=b"\xff")),
+    "typed dict beside a model": (
+        tuple[Row, Patch],
+        ({"seen": SPRING, "colour": Colour.RED}, Patch()),
+    ),
+    "attrs beside a model": (tuple[Patch, Meeting], (Patch(), Meeting(SPRING))),
+    "int for a float": (list[float], [1, 2**53 + 1, 1.0, True]),
+    "bool for an int": (int, True),
+    "bool in a field": (Box[list[int]], Box([True, 1])),
+    "bool in a struct": (Point, Point(True)),
+    "subclasses of scalars": (
+        tuple[str, str, int, float, datetime],
+        (Sku("a"), Size.SMALL, Level.LOW, Metres(1), Stamp(2030, 1, 2, tzinfo=BERLIN)),
+    ),
+    "subclass by name": (Sku | None, Sku("a")),
+    "subclass of a dataclass": (list[Cat], [Lion("Leo", True)]),
+    "subclass of a model": (Patch, AdminPatch(name="Bo")),
+    "options that look alike": (list[str | Path | UUID], ["a", Path("a"), UUID(int=1)]),
+    "union in a field": (list[Home], [Home(Mouse("Jo"), True, "n"), Home(Dog("Rex", 1))]),
+    "any sequence": (list[Sequence[int]], [(1,), [1], deque([1], maxlen=2)]),
+    "any iterable": (Iterable[int], {2**70, 2**70 + 1}),
+    "any mapping": (
+        list[Mapping[str, Any]],
+        [Counter("aab"), OrderedDict(b=1, a=(2,)), defaultdict(list, a=[1])],
+    ),
+    "collections by name": (
+        tuple[deque[Path], Counter[str], OrderedDict[int, Cat], defaultdict[str, int]],
+        (deque([Path()]), Counter("a"), OrderedDict({1: Cat("Tom")}), defaultdict(int)),
+    ),
+    "like a note": (dict[str, Any], {"$notes": {"class": "builtins.tuple"}, "value": ["\n"]}),
     "any": (dict[str, Any], {"a": [1]}),
 }
 ECHOES = {name: echo_of(annotation, name) for name, (annotation, _) in CASES.items()}
@@ -98,7 +164,7 @@ async def test_every_type_arrives_as_argument_as_previous_and_as_result(runtime)
     plans = [chain(ECHOES[n](value), ECHOES[n](PREVIOUS)) for n, (_, value) in CASES.items()]
     results = await runtime.run(batch(plans, allow_failures=True))
     for (name, (_, sent)), arrived in zip(CASES.items(), results, strict=True):
-        assert (arrived, type(arrived)) == (sent, type(sent)), name
+        assert observed(arrived) == observed(sent), name
 
 
 async def test_every_type_can_be_part_of_a_plan_with_a_key(client):
@@ -113,9 +179,22 @@ async def test_an_unannotated_tuple_arrives_as_a_list(runtime):
     assert await runtime.run(untyped((1, (2,)))) == [1, [2]]
 
 
-async def test_a_datetime_in_a_repeated_hour_keeps_its_instant(runtime):
-    sent = datetime(2030, 10, 27, 2, 30, fold=1, tzinfo=ZoneInfo("Europe/Berlin"))
-    assert (await runtime.run(ECHOES["datetime"](sent))).timestamp() == sent.timestamp()
+async def test_an_unannotated_numpy_number_arrives_as_a_plain_one(runtime):
+    assert observed(await runtime.run(untyped([numpy.mean([1, 2])]))) == observed([1.5])
+
+
+@job
+async def apply_in_a_week(patch: Patch, start: datetime):
+    return patch.model_dump(exclude_unset=True), f"{start + timedelta(7):%H:%M %z}"
+
+
+async def test_a_job_sees_what_was_sent_and_a_snapshot_shows_plain_json(runtime):
+    handle = await runtime.dispatch(apply_in_a_week(Patch(name="Bo"), SPRING))
+    assert await handle == [{"name": "Bo"}, "09:00 +0200"]
+    assert (await handle.snapshot()).args == {
+        "patch": {"name": "Bo", "email": None},
+        "start": "2027-03-24T09:00:00+01:00",
+    }
 
 
 async def test_changing_an_argument_later_does_not_change_the_plan(runtime):
@@ -125,11 +204,22 @@ async def test_changing_an_argument_later_does_not_change_the_plan(runtime):
     assert await runtime.run(plan) == [1]
 
 
-def test_equal_arguments_make_equal_plans_and_others_do_not():
-    assert untyped({"a": 1, "b": 2.0}) == untyped(value={"b": 2, "a": 1})
-    assert ECHOES["decimal"](Decimal("1.10")) == ECHOES["decimal"](Decimal("1.1"))
-    assert ECHOES["decimal"](Decimal(10**40)) != ECHOES["decimal"](Decimal(10**40 + 1))
-    assert ECHOES["datetime"](NOON) == ECHOES["datetime"](NOON.astimezone(ZoneInfo("Asia/Tokyo")))
-    assert ECHOES["tagged union"](Circle(1)) != ECHOES["tagged union"](Square(1))
-    login = ECHOES["revealed secret"]
-    assert login(RevealingLogin(password="a")) != login(RevealingLogin(password="b"))
+def test_calls_are_equal_unless_a_job_can_tell_their_arguments_apart():
+    assert untyped({"a": 1, "b": 2}) == untyped(value={"b": 2, "a": 1})
+    assert ECHOES["decimal"](Decimal("1.10")) != ECHOES["decimal"](Decimal("1.1"))
+    for name, *values in [
+        ("unannotated", 1, 1.0, True),
+        ("float", 1, 1.0, True, numpy.float64(1)),
+        ("decimal", Decimal(10**40), Decimal(10**40 + 1)),
+        ("datetime", SPRING, SPRING.astimezone(UTC), datetime.fromisoformat(SPRING.isoformat())),
+        ("tagged union", Circle(1), Square(1)),
+        ("unset fields", Patch(), Patch(name=None), AdminPatch()),
+        ("any sequence", [[1]], [(1,)], [deque([1])], [deque([1], maxlen=1)]),
+        ("options that look alike", ["a"], [Path("a")]),
+        ("union in a field", [Home(Cat("Jo"))], [Home(Mouse("Jo"))]),
+        ("revealed secret", RevealingLogin(password="a"), RevealingLogin(password="b")),
+    ]:
+        calls = [*map(ECHOES[name], values)]
+        assert len({*calls}) == len({call._digest() for call in calls}) == len(calls), name
+        for call, other in itertools.product(calls, repeat=2):
+            assert call.is_same_as(other.name, other._stored, ()) == (call is other), name
