@@ -32,7 +32,7 @@ import asyncjobs
 from asyncjobs import PREVIOUS, GiveUp, JobFailed, StoreError, chain, current, job
 
 DELIMITERS = ",;\t|"
-QUOTED_CELL = re.compile(rf'(?<![^{DELIMITERS}\r\n])"(?:[^"]|"")*"')
+QUOTED_CELL = re.compile(rf'(?<![^{DELIMITERS}\r\n])"(?:[^"]|"")+"')
 TITLE_OR_HEADER = "may be a title: give --skip-lines, the lines above the header, even if that is 0"
 Row = tuple[int | str, ...]
 

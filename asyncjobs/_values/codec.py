@@ -56,9 +56,10 @@ class Codec:
 
     def dump(self, value: Any) -> tuple[msgspec.Raw, Note | None]:
         """Its JSON, and the note that makes this very value of it again."""
+        needs_no_trial = self._is_passive
         if self._cost(value) > MAX_BYTES:
             check_shape(value)
-        elif self._is_passive:
+        elif needs_no_trial:
             try:
                 return msgspec.Raw(encode(value)), None
             except ValueError:  # a lone surrogate, or an endless number
@@ -128,8 +129,7 @@ class Codec:
 
     @cached_property
     def _is_passive(self) -> bool:
-        parts = annotations.walk(self.annotation)
-        return self._format.writers == (encode,) and all(map(is_passive, parts))
+        return self._format.is_native and all(map(is_passive, annotations.walk(self.annotation)))
 
     @cached_property
     def _format(self) -> Format:
@@ -179,7 +179,8 @@ class Codec:
         return value if isinstance(value, enum.Enum | PurePath) else plain_scalar(value)
 
     def _problem_with(self, part: Any) -> str | None:
-        kind, plain = type(part), plain_scalar(part)
+        kind: Any = type(part)
+        plain = plain_scalar(part)
         if (type(plain) is float and not math.isfinite(plain)) or (
             type(plain) is Decimal and plain.is_nan()
         ):

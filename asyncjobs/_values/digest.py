@@ -15,7 +15,7 @@ import msgspec
 
 from .annotations import hints_of, mentions
 from .markers import PREVIOUS
-from .notes import Note, traits_of
+from .notes import Note, note_at, traits_of
 from .parts import COLLECTIONS, defaults_of, parts_of
 
 _UNROUNDED = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)
@@ -69,7 +69,7 @@ class Spelling:
         if isinstance(value, tuple) and (hints := hints_of(type(value))):  # a named tuple
             hint = tuple[tuple(hints.values())]  # type: ignore[misc]
         texts = [
-            self.of(part, hint, notes and notes.get(str(place))) for place, part in parts.items()
+            self.of(part, hint, notes and note_at(notes, place)) for place, part in parts.items()
         ]
         if isinstance(value, dict):
             pairs = list(map("{}:{}".format, texts[::2], texts[1::2]))

@@ -9,9 +9,10 @@ from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 from datetime import date, datetime
 from decimal import Decimal
+from enum import EnumType
 from functools import lru_cache, partial
 from pathlib import PurePath
-from typing import Any, NamedTuple, get_args, get_origin
+from typing import Any, Literal, NamedTuple, get_args, get_origin
 from uuid import UUID
 
 import msgspec
@@ -25,6 +26,8 @@ class Format(NamedTuple):
     writers: tuple[Callable[[Any], bytes], ...]
     """To be tried in order, until what one has written reads back as it was."""
     read: Callable[[Any], Any]
+    is_native: bool = False
+    """Whether msgspec knows the whole annotation."""
 
 
 def format_for(annotation: Any) -> Format:
@@ -34,7 +37,7 @@ def format_for(annotation: Any) -> Format:
         if any(map(_is_pydantic, parts)) and not any(map(is_struct, parts)):
             with contextlib.suppress(sys.modules["pydantic"].PydanticUserError):
                 return _pydantic_format(annotation)
-    return Format((encode,), _reader(annotation))
+    return _msgspec_format(annotation)
 
 
 format_of_class = lru_cache(maxsize=256)(format_for)
@@ -71,11 +74,11 @@ def encode_escaping(value: Any) -> bytes:
     return json.dumps(plain, allow_nan=False, separators=(",", ":")).encode()
 
 
-def _reader(annotation: Any) -> Callable[[Any], Any]:
+def _msgspec_format(annotation: Any) -> Format:
     try:
         quickly = msgspec.json.Decoder(annotation, dec_hook=_build).decode
     except TypeError:
-        return lambda data: _convert(annotation, json.loads(_text(data)))
+        return Format((encode,), lambda data: _convert(annotation, json.loads(_text(data))))
 
     def read(data: Any) -> Any:
         try:
@@ -85,7 +88,7 @@ def _reader(annotation: Any) -> Callable[[Any], Any]:
                 raise
         return _convert(annotation, json.loads(_text(data)))
 
-    return read
+    return Format((encode,), read, is_native=True)
 
 
 def _text(data: Any) -> str:
@@ -131,7 +134,12 @@ def _build(annotation: Any, plain: Any) -> Any:
         return _model_format(kind).read(encode(plain))
     if kind in (int, float) and isinstance(plain, bool):
         return plain
-    if is_class(kind):
+    if kind is Literal or isinstance(kind, EnumType):
+        choices: Any = inner if kind is Literal else kind
+        for choice in choices:
+            if encode(choice) == encode(plain):
+                return choice
+    elif is_class(kind):
         if hints := hints_of(kind, extras=False):
             return _build_record(kind, hints, inner, plain)
         if issubclass(kind, Mapping) and isinstance(plain, dict):

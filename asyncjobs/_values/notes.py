@@ -4,7 +4,7 @@ A value is written, read back and compared with itself, part by part. A differen
 which the reader applies, or else the value is refused. A note is a dict that may hold:
 
     class, json       the part's class, where the annotation reads it as another, and its own JSON
-    parts             notes on its parts, by place
+    parts             notes on its parts, by place, or under "*" if all have the same
     zone, offset, fold, unset, maxlen, factory       see `traits_of`
 """
 
@@ -32,6 +32,7 @@ class Notary:
         self._annotation = annotation
         self._is_open = is_open(annotation)
         self._classes: dict[str, Any] = {}
+        self._searched: dict[str, int] = {}  # in vain, when so many modules were loaded
 
     def take(self, sent: Any, arrived: Any) -> Note:
         """What makes `sent` of `arrived`. Raises `Unfit` if nothing does."""
@@ -62,20 +63,25 @@ class Notary:
                 continue
             if inner := self.take(part, other):
                 note.setdefault("parts", {})[str(place)] = inner
+        if "parts" in note and isinstance(sent, COLLECTIONS):
+            found = [*note["parts"].values()]
+            if found.count(found[0]) == len(parts):
+                note["parts"] = {"*": found[0]}
         if kind is not list and not self._is_open:
             _refuse_lost_attributes(sent, arrived, parts)
         return note
 
     def apply(self, value: Any, note: Note, *, keep_classes: bool = False) -> Any:
         """`keep_classes` leaves each part the class that the annotation has given it."""
-        if "class" in note and (not keep_classes or note["class"] == origin_of(type(value))):
+        read_as: Any = type(value)
+        if "class" in note and (not keep_classes or note["class"] == origin_of(read_as)):
             if kind := self._class_named(note["class"]):
                 value = _recast(value, kind, note)
             elif note.get("json", "").startswith("{"):  # a record; the rest stay as their base
                 raise Unfit(f"it holds a {note['class']}, a class that this process has not loaded")
         if "parts" in note and (parts := dict(parts_of(value) or ())):
             for place, part in parts.items():
-                if inner := note["parts"].get(str(place)):
+                if inner := note_at(note["parts"], place):
                     parts[place] = self.apply(part, inner, keep_classes=keep_classes)
             value = with_parts(value, parts)
         return self._with_traits(value, note)
@@ -85,16 +91,17 @@ class Notary:
         read_as = type(arrived)
         is_container = isinstance(sent, (dict, *COLLECTIONS))
         is_alike = isinstance(arrived, dict if isinstance(sent, dict) else COLLECTIONS)
+        is_equal = read_as in FLAT and sent == arrived
         if not (
             (is_container and is_alike)
             or isinstance(sent, read_as)
-            or (read_as in FLAT and sent == arrived)
+            or is_equal
             or (read_as is float and isinstance(sent, int))
             or any(isinstance(sent, u) and isinstance(arrived, u) for u in self._unions)
         ):
             _refuse_as(sent, arrived)
         self._remember(kind)
-        if is_container and is_alike:
+        if (is_container and is_alike) or (is_equal and kind is not read_as):
             return {"class": origin_of(kind)}
         return {"class": origin_of(kind), "json": format_of_class(kind).writers[0](sent).decode()}
 
@@ -122,12 +129,11 @@ class Notary:
         self._classes[origin_of(kind)] = kind
 
     def _class_named(self, name: str) -> Any:
-        if name not in self._classes:
-            found = [kind for kind in _family(self._bases()) if origin_of(kind) == name]
-            if not found:
-                return None
-            self._classes[name] = next((k for k in found if k in self._named), found[-1])
-        return self._classes[name]
+        if name not in self._classes and self._searched.get(name) != len(sys.modules):
+            self._searched[name] = len(sys.modules)
+            if found := [kind for kind in _family(self._bases()) if origin_of(kind) == name]:
+                self._classes[name] = next((k for k in found if k in self._named), found[-1])
+        return self._classes.get(name)
 
     def _bases(self) -> tuple[type, ...]:
         numpy = [sys.modules["numpy"].generic] if "numpy" in sys.modules else []
@@ -140,6 +146,10 @@ class Notary:
     @cached_property
     def _unions(self) -> list[tuple[type, ...]]:
         return [tuple(filter(_has_instances, each)) for each in unions_in(self._annotation)]
+
+
+def note_at(parts: Note, place: Any) -> Note | None:
+    return parts.get(str(place)) or parts.get("*")
 
 
 def traits_of(value: Any) -> Note:

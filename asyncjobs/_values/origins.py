@@ -3,6 +3,7 @@
 import inspect
 import sys
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from pathlib import Path
 from types import FrameType
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 MAIN = ("__main__", "__mp_main__")
 
 
+@lru_cache(maxsize=1024)
 def origin_of(defined: Any) -> str:
     return f"{_module_name(defined)}.{defined.__qualname__}"
 

@@ -117,7 +117,7 @@ def test_options_that_do_not_fit_are_named(tmp_path):
         (b'id,name\n1,"Zo\n2,Li\n', "line 2 is not valid CSV", None),
         ("Staff,,2030\nid,name,x\n1,Zoë,\n".encode(), "has gaps", ["--skip-lines", "1"]),
         ("Staff,\nid,name\n1,Zoë\n".encode(), "line 2 has 2 fields", ["--skip-lines", "1"]),
-        ("Staff\n\nname\nZoë\n".encode(), "may be a title", ["--skip-lines", "2"]),
+        ('Staff\n""\nname\nZoë\n'.encode(), "may be a title", ["--skip-lines", "2"]),
         ("name\nZoë\n".encode("utf-16"), "give --encoding utf-16", ["--encoding", "utf-16"]),
     ],
 )

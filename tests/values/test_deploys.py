@@ -10,6 +10,8 @@ import pytest
 from asyncjobs import InvalidArguments, JobFailed, Runtime, job
 
 from ..support.waiting import listed
+from ..support.workers import ROOT
+from .kinds import Cat
 
 OLD = """
 import dataclasses, datetime, sys
@@ -120,3 +122,35 @@ def test_a_script_names_its_jobs_as_an_import_would_and_finds_its_key_again(tmp_
     [printed] = {python(*way, "shop.db", cwd=tmp_path) for way in ways}
     assert printed.startswith("shop.app.greet ")
     assert python("alone.py", "alone.db", cwd=tmp_path).startswith("alone.greet ")
+
+
+SENDER = """
+import dataclasses, sys
+from asyncjobs import Runtime
+from tests.values.test_deploys import Cat, describe
+from tests.values.kinds import Lion, Sku
+
+@dataclasses.dataclass(frozen=True)
+class Tiger(Cat): ...
+
+class Unknown(str): ...
+
+runtime = Runtime(sys.argv[1])
+runtime.dispatch_sync(describe(Lion("Leo", True), {Sku("a"), "b", Unknown("c")}), key="known")
+runtime.dispatch_sync(describe(Tiger("Jo"), set()), key="unknown")
+"""
+
+
+@job(name="deploy.describe")
+async def describe(cat: Cat, words: set[str]):
+    return [type(each).__name__ for each in (cat, *sorted(words))]
+
+
+async def test_a_subclass_crosses_processes_and_an_unknown_record_is_not_taken_for_its_base(
+    tmp_path,
+):
+    await asyncio.to_thread(python, "-c", SENDER, tmp_path / "db", cwd=ROOT)
+    async with Runtime(tmp_path / "db") as runtime:
+        assert await (await runtime.get(key="known")) == ["Lion", "Sku", "str", "str"]
+        with pytest.raises(JobFailed, match="Tiger, a class that this process has not loaded"):
+            await (await runtime.get(key="unknown"))

@@ -13,7 +13,7 @@ import numpy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from asyncjobs import PREVIOUS, InvalidArguments, Runtime, chain
+from asyncjobs import PREVIOUS, InvalidArguments, chain, run
 
 from .kinds import (
     Box,
@@ -47,7 +47,7 @@ PATCHES = st.fixed_dictionaries({}, optional={"name": st.none() | TEXT, "email":
 KEYS = {
     int: st.integers() | st.just(Level.LOW) | SMALL.map(numpy.int64),
     str: TEXT | TEXT.map(Sku) | st.just(Size.SMALL),
-    UUID: st.uuids(),
+    UUID: st.binary(min_size=16, max_size=16).map(lambda raw: UUID(bytes=raw)),
     date: st.dates(),
     Colour: st.sampled_from(Colour),
 }
@@ -95,31 +95,27 @@ TYPED = st.recursive(st.sampled_from(list(LEAVES.items())), _around, max_leaves=
 _numbers = itertools.count()
 
 
-async def there_and_back(annotation, value):
+def there_and_back(annotation, value):
     echo = echo_of(annotation, f"round trip {next(_numbers)}")
-    plan = chain(echo(value), echo(PREVIOUS))
-    async with Runtime(":memory:") as runtime:
-        return await runtime.run(plan, key="digested")
+    return run(chain(echo(value), echo(PREVIOUS)), key="digested")
 
 
 @settings(max_examples=80)
 @given(TYPED, st.data())
-async def test_a_value_of_the_annotated_type_arrives_as_it_was_sent(typed, data):
+def test_a_value_of_the_annotated_type_arrives_as_it_was_sent(typed, data):
     annotation, values = typed
     value = data.draw(values)
-    arrived = await there_and_back(annotation, value)
+    arrived = there_and_back(annotation, value)
     assert observed(arrived) == observed(value)
 
 
 @settings(max_examples=120)
 @given(TYPED, TYPED, st.booleans(), st.data())
-async def test_in_any_union_a_value_arrives_as_it_was_sent_or_is_refused(
-    one, other, with_model, data
-):
+def test_in_any_union_a_value_arrives_as_it_was_sent_or_is_refused(one, other, with_model, data):
     annotation = one[0] | other[0] | (User if with_model else None)
     value = data.draw(one[1] | other[1] | st.floats() | st.integers() | TEXT)
     try:
-        arrived = await there_and_back(annotation, value)
+        arrived = there_and_back(annotation, value)
     except InvalidArguments as error:
         assert "argument 'value'" in str(error)
     else:

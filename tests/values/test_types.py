@@ -1,3 +1,4 @@
+import enum
 import itertools
 from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Iterable, Mapping, Sequence
@@ -53,6 +54,8 @@ BERLIN = ZoneInfo("Europe/Berlin")
 SPRING = datetime(2027, 3, 24, 9, tzinfo=BERLIN)
 ADA = User(fullName="Ada", joined=NOON)
 
+Planet = enum.Enum("Planet", {"EARTH": (1.0, "blue"), "MARS": 0.1})
+
 CASES = {
     "none": (None, None),
     "bool": (bool, True),
@@ -71,6 +74,9 @@ CASES = {
     "optional path": (PurePosixPath | None, PurePosixPath("a")),
     "enum": (Colour, Colour.RED),
     "int enum": (Level, Level.LOW),
+    "enum of any values": (Planet, Planet.EARTH),
+    "literal of any values": (Literal[Colour.RED, True], Colour.RED),
+    "many of a subclass": (list[float], [*numpy.arange(3.0)]),
     "literal": (Literal["a", 1], 1),
     "new type": (UserId, 3),
     "annotated": (Annotated[int, msgspec.Meta(gt=0)], 3),
