@@ -39,7 +39,9 @@ class Notary:
         note: Note = {}
         kind = type(sent)
         if kind is not type(arrived) or (kind is bytes and sent != arrived):
-            if not self._is_open:
+            if getattr(arrived, "__pydantic_generic_metadata__", {}).get("origin") is kind:
+                pass  # Page(...) under Page[int], which to pydantic is a class of its own
+            elif not self._is_open:
                 note = self._class_note(sent, arrived)
                 arrived = _recast(arrived, kind, note)
             elif not isinstance(sent, list | tuple | dict):  # plain JSON passes for what equals it
@@ -137,7 +139,7 @@ class Notary:
 
     def _bases(self) -> tuple[type, ...]:
         numpy = [sys.modules["numpy"].generic] if "numpy" in sys.modules else []
-        return (*FLAT, *COLLECTIONS, dict, *numpy, *self._named)
+        return (*FLAT, *COLLECTIONS, bytearray, dict, *numpy, *self._named)
 
     @cached_property
     def _named(self) -> list[type]:

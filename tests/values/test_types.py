@@ -5,14 +5,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, date, datetime, time, timedelta, timezone
 from decimal import Decimal
 from pathlib import Path, PurePosixPath
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Generic, Literal
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
 import msgspec
 import numpy
 import pytest
-from pydantic import HttpUrl, SecretStr
+from pydantic import BaseModel, HttpUrl, SecretStr
 
 from asyncjobs import PREVIOUS, Failure, Runtime, batch, chain, job
 
@@ -42,6 +42,7 @@ from .kinds import (
     Sku,
     Square,
     Stamp,
+    T,
     Team,
     User,
     UserId,
@@ -65,6 +66,7 @@ CASES = {
     "text too long to read in bulk": (str, "é" * 10_000),
     "unannotated": (..., {"a": [1, 2.5, None, {"b": "\x00"}]}),
     "bytes": (bytes, bytes(range(256))),
+    "bytearray": (bytes, bytearray(b"a")),
     "datetime": (datetime, NOON),
     "naive datetime": (datetime, NOON.replace(tzinfo=None)),
     "date and time": (tuple[date, time, timedelta], (NOON.date(), NOON.time(), timedelta(1, 2))),
@@ -201,6 +203,14 @@ async def test_a_job_sees_what_was_sent_and_a_snapshot_shows_plain_json(runtime)
         "patch": {"name": "Bo", "email": None},
         "start": "2027-03-24T09:00:00+01:00",
     }
+
+
+async def test_a_generic_model_needs_no_parameters_where_it_is_made(runtime):
+    class Page(BaseModel, Generic[T]):
+        entry: T
+
+    page = Page(entry=Path("a"))
+    assert await runtime.run(echo_of(Page[Path], "page")(page)) == page
 
 
 async def test_changing_an_argument_later_does_not_change_the_plan(runtime):
