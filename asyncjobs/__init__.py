@@ -18,16 +18,16 @@ from ._base.errors import (
 )
 from ._base.snapshot import Failure, HistoryEntry, Snapshot, Status
 from ._base.stats import Stats
+from ._client.handle import Handle
 from ._plans.containers import Batch, Chain, batch, chain
 from ._plans.controls import Limit, Rate
 from ._plans.flow import Flow, Step, end, fail, flow, step, stop
 from ._plans.job import Call, Job, job
 from ._plans.plan import Plan
-from ._runtime.handle import Handle
+from ._runtime.context import Context, current
 from ._runtime.runtime import Runtime
-from ._runtime.script import run
+from ._script.runner import run
 from ._values.markers import PREVIOUS, Inject
-from ._worker.context import Context, current
 
 __all__ = [
     "PREVIOUS",

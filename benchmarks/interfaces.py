@@ -55,6 +55,6 @@ async def with_a_running_batch(client, db, size):
             rows.append((f"`asyncjobs {words[0]}`, start-up included, ms", took))
         await handle.delete(force=True)
     async with asyncio.timeout(600):  # the delete goes on in the background
-        while client._session._owes_sweep or client._session.writer.has_unwritten:
+        while (own := client._access.client)._has_postponed or own.writer.has_unwritten:
             await asyncio.sleep(0.5)
     return rows

@@ -70,6 +70,8 @@ def _read(job: Job[..., Any], name: str, typed: str) -> Any:
     for reading in _readings(codec, typed):
         with contextlib.suppress(Unfit):
             value = codec.load(reading)
+            if type(value) is bool and bool not in options and {int, float} & {*options}:
+                continue  # to Python True is a number, but `n=yes` is a mistake
             _refuse_unknown_fields(json.loads(reading), value, f"{job.name}: {name!r}")
             return value
     # The value is not quoted, as it may be a secret.

@@ -9,10 +9,10 @@ from typing import Any
 import msgspec
 
 from .._base.text import printable
+from .._client.handle import Handle
 from .._plans.plan import Plan
-from .._runtime.display import showing
-from .._runtime.handle import Handle
 from .._runtime.runtime import Runtime
+from .._script.display import showing
 from .._stores.location import MEMORY
 from .application import load_runtime
 from .arguments import make_call

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterable
 from typing import Any
 
+from .._admin.bulk import names_meant_by
 from .._base.text import label, nearest
 from .._plans.job import Job, known_jobs
-from .._runtime.bulk import names_meant_by
 from .errors import CommandError
 
 _MOST_NAMES = 8

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
+from .._admin import bulk
 from .._base.snapshot import Snapshot
 from .._operations.selection import WITH_FAILURES, FailedPlan, Selection
-from .._runtime import bulk
 from .._runtime.runtime import Runtime
 from .database import db_option, with_client
 from .job_names import about, full_name

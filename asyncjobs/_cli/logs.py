@@ -14,7 +14,7 @@ from structlog.contextvars import get_contextvars
 
 from .._base import log
 from .._base.text import printable
-from .._runtime.display import STATUS_STYLES
+from .._script.display import STATUS_STYLES
 from .durations import readable
 
 _LEVEL_STYLES = {"debug": "dim", "warning": "yellow", "error": "red", "critical": "red"}

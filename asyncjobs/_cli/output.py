@@ -16,7 +16,7 @@ from rich.text import Text
 from .._base.masking import masked
 from .._base.snapshot import Snapshot
 from .._base.text import printable
-from .._runtime.display import STATUS_STYLES
+from .._script.display import STATUS_STYLES
 from .durations import readable
 
 NO_WORKER = "No worker is running. Start one: asyncjobs work APP"

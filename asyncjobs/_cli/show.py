@@ -9,9 +9,9 @@ from rich.table import Table
 from rich.text import Text
 from rich.tree import Tree
 
+from .._admin.outline import Branch, Outline, outline
 from .._base.snapshot import HistoryEntry, Snapshot
 from .._base.text import printable
-from .._runtime.outline import Branch, Outline, outline
 from .._runtime.runtime import Runtime
 from .database import with_client
 from .durations import readable

@@ -3,8 +3,8 @@
 from collections.abc import Awaitable, Callable, Collection, Iterable
 from typing import Any
 
-from .._runtime.bulk import finish_sweeps
-from .._runtime.handle import Handle
+from .._admin.bulk import finish_sweeps
+from .._client.handle import Handle
 from .._runtime.runtime import Runtime
 from .database import with_client
 from .errors import CommandError

@@ -2,11 +2,11 @@
 
 import sys
 
+from .._admin import bulk
 from .._base.text import printable
 from .._base.time import micros
 from .._operations.selection import UNDER_WAY, WITH_FAILURES, Selection, Tally
-from .._rules.node import BLEMISHED
-from .._runtime import bulk
+from .._rules.node import WITH_ALLOWED_FAILURES
 from .._runtime.runtime import Runtime
 from .database import with_client
 from .durations import readable
@@ -82,7 +82,7 @@ def purge(
 
 
 def _failed_plans(tally: Tally) -> str:
-    if allowed := tally.by_status[BLEMISHED]:
+    if allowed := tally.by_status[WITH_ALLOWED_FAILURES]:
         return f"{counted(tally.total, 'plan')} ({allowed:,} completed with allowed failures)"
     return counted(tally.total, "failed plan")
 

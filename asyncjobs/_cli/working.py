@@ -109,7 +109,7 @@ async def _work(
 def _endings(runtime: Runtime, orders: Orders) -> dict[str, Awaitable[object]]:
     session = runtime._open_session()
     # If the runtime itself breaks down, leaving its block raises the cause.
-    endings: dict[str, Awaitable[object]] = {"breakdown": asyncio.wait([session._task])}
+    endings: dict[str, Awaitable[object]] = {"breakdown": asyncio.wait([session.task])}
     if orders.stop_when_empty:
         endings["empty"] = runtime.drain()
     if orders.max_jobs is not None:
@@ -135,7 +135,7 @@ async def _allowance_spent(session: Session) -> None:
     assert worker is not None
     extra = 0
     while worker.attempts or worker.allowance > extra:
-        if worker.allowance <= 0 and session.is_quiet(passing_over_waiters=True):
+        if worker.allowance <= 0 and worker.is_quiet(but_for_waiters=True):
             # Its last jobs await other work, which there may be no other worker to run.
             worker.allowance = extra = 1
             worker.look_for_work()

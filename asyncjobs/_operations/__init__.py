@@ -1,1 +1,1 @@
-"""Operations, written once for every store: load in bulk, apply the rules, save in bulk."""
+"""Changing the store, written once for every database: load, apply the rules, save in bulk."""

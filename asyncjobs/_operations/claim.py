@@ -1,219 +1,209 @@
 """Claiming ready jobs, and checking the claims that a worker has."""
 
+import os
+from bisect import bisect
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 
 import msgspec
 
 from .._base.snapshot import Snapshot, Status
+from .._queries.loading import Loader
+from .._queries.results import Result, results
+from .._queries.rows import WITH_ARGS, heads
+from .._queries.snapshots import arguments
+from .._queries.survey import Survey
 from .._rules import attempts, lines
-from .._rules.marks import cancel_mode, cancelled_branch, is_held, may_start
+from .._rules.cancel import cancel_mode, interrupted_plans
+from .._rules.lifecycle import unfinished_status
 from .._rules.node import CLAIMED, Node
+from .._rules.stop import is_stopped
 from .._rules.views import snapshot_of
+from .._rules.waits import may_start
 from .._stores.base import Tx
+from .._stores.sql import UNLESS_LOCKED, among
+from .demand import Candidate, Claimant, Demand, Room
 from .erase import drop_orphans
-from .loading import Loader
-from .nodes import WITH_ARGS, heads, update_nodes
-from .results import Stored, results_at_hand
-from .snapshots import arguments
-from .survey import Survey
+from .saving import update_nodes
 from .workspace import Workspace
 
-# Besides one for each queue that has its own concurrency. No queue's name starts with a tab.
-PROCESSES, SUSPECTS = "\tprocesses", "\tsuspects"
-
-
-class Abilities(msgspec.Struct):
-    """Which jobs a worker takes."""
-
-    jobs: Mapping[str, bool]
-    """The names that it knows, each with whether the job needs a process."""
-    queues: Mapping[str, int] | None
-    """Its queues, each with its rank; None for all."""
-
-    def can_run(self, queue: str, name: str) -> bool:
-        return name in self.jobs and (self.queues is None or queue in self.queues)
-
-    def precedence(self, job: Node) -> tuple[int, int, int]:
-        return self.queues[job.queue] if self.queues else 0, -job.priority, job.id
-
-
-class Demand(msgspec.Struct):
-    total: int
-    pools: dict[str, int]
-    """Further bounds: on a queue's jobs, on `PROCESSES` and on `SUSPECTS`."""
-
-
-class Taker(msgspec.Struct):
-    worker: int
-    abilities: Abilities
-    demand: Demand
+_MINE = "SELECT id FROM asyncjobs_nodes WHERE worker IS NOT NULL AND worker = $1"
+_AWAITED = [
+    f"SELECT {WITH_ARGS} FROM asyncjobs_nodes n WHERE {which} LIMIT $2{UNLESS_LOCKED}"
+    for which in (
+        f"id {among(1)} AND line || '' >= '{lines.PARKED}'",  # `||` keeps it off the lines' index
+        f"root {among(1)} AND line >= '{lines.PARKED}'",
+    )
+]
 
 
 class Claims(msgspec.Struct):
     jobs: list[Node] = []
     """In the order to start them, each with its ancestors, and its `args` unless they are large."""
-    inputs: dict[int, Stored] = {}
+    pools: list[tuple[str, ...]] = []
+    left_some: bool = False
+    """Ready jobs were left for other workers."""
+    inputs: dict[int, Result] = {}
     outcomes: dict[int, Snapshot] = {}
     """By node id, the plans whose callbacks these jobs belong to."""
 
 
-class Verdict(msgspec.Struct, gc=False):
-    """How a claim stands."""
-
-    claim: int
-    cancel: int
-    branch: int | None
-    """The highest node on the job's path to be cancelled along with its siblings."""
-    held: bool
+class ClaimStatus(msgspec.Struct, gc=False):
+    root: int
+    claim_id: int
+    may_start: bool
+    interrupted: list[int]
+    """The job, and the plans around it, whose cancel scopes are to be cancelled."""
 
 
-async def claim(tx: Tx, taker: Taker, ready: Sequence[str]) -> tuple[Claims, bool]:
-    """The claims, and whether any jobs were set aside for the rules to look at."""
-    worker, abilities, demand = taker.worker, taker.abilities, taker.demand
-    counts = await _share_out(tx, abilities, demand, ready)
-    if not counts:
-        return Claims(), False
-    tree = Loader(tx)
-    found = tree.adopt(await heads(tx, counts, WITH_ARGS, " FOR UPDATE SKIP LOCKED"))
-    visible = await tree.with_ancestors(found)
-    jobs = []
-    for node in visible:
-        if may_start(node, tx.now):
-            attempts.claim(node, worker, tx.now)
-            jobs.append(node)
-        else:  # what becomes of it changes its tree, which is not locked here
-            node.line, node.due = None, tx.now
-    await update_nodes(tx, visible)
-    if len(visible) < len(found):
-        await drop_orphans(tx, [node.id for node in found])
-    tx.news.ready -= len(found)
-    tx.news.changed |= bool(jobs)
+async def claim(space: Workspace, claimant: Claimant, demand: Demand, found: Survey) -> Claims:
+    """Take jobs from the lines, and from those that have just become ready in the workspace.
 
-    if len(counts) > 1:
-        jobs.sort(key=abilities.precedence)
-    claims = Claims(jobs)
-    if tree.has_members:
-        await _start_plans(tx, await look_above(tree, claims))
-    return claims, len(jobs) < len(found)
-
-
-def claim_successors(space: Workspace, taker: Taker, found: Survey) -> Claims | None:
-    """Claim jobs that have just become ready, before they are saved, if no others come before them.
-
-    This spares a chain's next step the way through the ready line.
+    This comes last, as a transaction that has locked jobs this way must wait for no other lock.
     """
-    abilities, demand = taker.abilities, taker.demand
-    jobs = [n for n in space.changed.values() if n.line is not None and n.line >= lines.READY]
-    if not 0 < len(jobs) <= demand.total or wanted_lines(abilities, demand, found.ready):
-        return None
-    for line in {node.line or "" for node in jobs}:
-        _, queue, name = lines.parse_job_line(line)
-        if queue in found.paused or not abilities.can_run(queue, name):
-            return None
-        if any(pool in demand.pools for pool in pools_of(line, abilities)):
-            return None
-    if not all(may_start(node, space.now) for node in jobs):
-        return None
-    for node in jobs:
-        attempts.claim(node, taker.worker, space.now)
-        attempts.start_plans_above(space, node)
-    return Claims(sorted(jobs, key=abilities.precedence))
+    claims, tx = Claims(), space.tx
+    if demand.total <= 0:
+        return claims
+    room, locked = Room(claimant, demand, found.paused), set(space.nodes)
+    chosen = await _choose(space, room, demand, found, claims)
+    nodes = [space.nodes[id] for _, _, id, _ in chosen]
+    visible = await space.with_ancestors(nodes, lock="")
+    if len(visible) < len(nodes):
+        await drop_orphans(tx, [node.id for node in nodes])
+    claim_id = int.from_bytes(os.urandom(7)) * 2
+    for node in visible:
+        line = node.line or ""
+        tx.news.ready -= node.id not in space.changed
+        space.touch(node)
+        if may_start(node, tx.now):
+            attempts.claim(
+                node, claimant.id, claim_id + (len(claims.jobs) >= demand.at_once), tx.now
+            )
+            claims.jobs.append(node)
+            claims.pools.append(room.pools(line))
+        else:  # what becomes of it changes its tree, which may not be locked here
+            node.line, node.due = None, tx.now
+    await _start_plans(space, claims.jobs, locked)
+    return claims
 
 
-async def review(tx: Tx, worker: int, roots: Collection[int] | None) -> dict[int, Verdict]:
+async def add_what_jobs_need(tree: Loader, claims: Claims) -> None:
+    """`PREVIOUS`, and the plans that callbacks belong to. The workspace has been saved."""
+    members = [job for job in claims.jobs if job.up is not None]
+    if inputs := {job.state.input for job in members if job.spec.previous and job.state.input}:
+        claims.inputs = await results(tree, inputs)
+    if owners := {
+        each.up for job in members for each in job.path() if each.up and each.position < 0
+    }:
+        args = await arguments(tree.tx, list(owners))
+        for owner in owners:
+            status = Status(owner.state.outcome or owner.status)
+            claims.outcomes[owner.id] = snapshot_of(owner, args.get(owner.id), status=status)
+
+
+async def review(tx: Tx, worker: int, roots: Collection[int] | None) -> dict[int, ClaimStatus]:
     """The worker's claims: all of them, or those in some trees. One that is not here is lost."""
-    mine = "SELECT id FROM asyncjobs_nodes WHERE worker IS NOT NULL AND worker = $1"
     if roots is None:
-        ids = {id for (id,) in await tx.rows(mine, worker)}
+        rows = await tx.rows(_MINE, worker)
     else:
-        ids = {
-            *roots,
-            *(id for (id,) in await tx.rows(f"{mine} AND root IN $2", worker, list(roots))),
-        }
+        rows = await tx.rows(f"{_MINE} AND root {among(2)}", worker, list(roots))
     return {
-        node.id: Verdict(
-            node.claim,
-            cancel_mode(node),
-            branch.id if (branch := cancelled_branch(node)) else None,
-            is_held(node),
+        node.id: ClaimStatus(
+            node.top.id,
+            node.claim_id,
+            not (cancel_mode(node) or is_stopped(node)),
+            interrupted_plans(node),
         )
-        for node in await Loader(tx).load(ids)
+        for node in await Loader(tx).load({*(roots or ()), *(id for (id,) in rows)})
         if node.stage == CLAIMED and node.worker == worker
     }
 
 
-def pools_of(line: str, abilities: Abilities) -> list[str]:
-    prefix, queue, name = lines.parse_job_line(line)
-    return [queue] + [PROCESSES] * abilities.jobs[name] + [SUSPECTS] * (prefix == lines.SUSPECT)
+async def _choose(
+    space: Workspace, room: Room, demand: Demand, found: Survey, claims: Claims
+) -> list[Candidate]:
+    """The first of all ready jobs that fit, each of them at hand and locked."""
+    tx, chosen = space.tx, []
+    stored = [room.candidate(n, *head) for n, head in found.heads.items() if room.for_line(n) > 0]
+    if last := [line for *_, line in stored if line[0] == lines.LAST_CHANCE]:
+        rows = await heads(tx, {last[0]: 1}, WITH_ARGS, UNLESS_LOCKED)
+        return room.candidates(space.adopt(rows))  # by itself, so that a crash is known to be its
+    if demand.awaited:
+        roots, below = await tx.gather(*[(sql, [*demand.awaited], room.total) for sql in _AWAITED])
+        nodes = [n for n in space.changed.values() if (n.root or n.id) in demand.awaited]
+        awaited = room.candidates({*nodes, *space.adopt([*roots, *below])}, is_awaited=True)
+        chosen += room.choose(awaited, is_awaited=True)
 
-
-def wanted_lines(abilities: Abilities, demand: Demand, ready: Sequence[str]) -> dict[str, int]:
-    """For each line that the worker could take from, the most that it could take."""
-    most = {}
-    for line in ready:
-        if abilities.can_run(*lines.parse_job_line(line)[1:]):
-            bounds = [demand.pools.get(pool, demand.total) for pool in pools_of(line, abilities)]
-            if (count := min(demand.total, *bounds)) > 0:
-                most[line] = count
-    return most
+    taken = {id for _, _, id, _ in chosen}
+    fresh = room.candidates([node for node in space.changed.values() if node.id not in taken])
+    stored = sorted([head for head in stored if room.for_line(head[3]) > 0])
+    if demand.sharers > 1:
+        available = len(fresh) + len(await _first_in_line(tx, room, stored, demand.sharers))
+        share = max(-(-available // demand.sharers), min(len(fresh), len(space.nodes) - len(fresh)))
+        claims.left_some, room.total = share < min(available, room.total), min(share, room.total)
+    # A chain's next step is older than all that waits, and so never passes through a line.
+    sooner = bisect(fresh, stored[0]) if stored else len(fresh)
+    chosen += room.choose(fresh[:sooner])
+    if room.total > 0 and stored:
+        counts = await _share_out(tx, room, stored, fresh[sooner:])
+        taken.update(id for _, _, id, _ in (*chosen, *fresh))
+        nodes = space.adopt(await heads(tx, counts, WITH_ARGS, UNLESS_LOCKED))
+        others = room.candidates([node for node in nodes if node.id not in taken])
+        chosen += room.choose(sorted(others + fresh[sooner:]))
+    return chosen
 
 
 async def _share_out(
-    tx: Tx, abilities: Abilities, demand: Demand, ready: Sequence[str]
+    tx: Tx, room: Room, stored: list[Candidate], fresh: list[Candidate]
 ) -> Mapping[str, int]:
-    """How many jobs to take from each line, so that together they are the first of all."""
-    most = wanted_lines(abilities, demand, ready)
-    if len(most) < 2:
-        return most
-    ranks = abilities.queues or {}
-    pools = {line: pools_of(line, abilities) for line in most}
-    rank = {line: ranks.get(pools[line][0], 0) for line in most}
-    candidates = await heads(tx, most, "line, priority, id")
-    candidates.sort(key=lambda row: (rank[row[0]], -row[1], row[2]))
-
-    counts: Counter[str] = Counter()
-    room, total = dict(demand.pools), demand.total
-    for line, _, _ in candidates:
-        bounded = [pool for pool in pools[line] if pool in room]
-        if all(room[pool] > 0 for pool in bounded):
-            for pool in bounded:
-                room[pool] -= 1
-            counts[line] += 1
-            if not (total := total - 1):
-                break
-    return counts
+    """How many jobs to read from each line, so that together they are the first of all."""
+    if len(stored) == 1 and not fresh:
+        return {stored[0][3]: max(0, room.for_line(stored[0][3]))}
+    waiting = await _first_in_line(tx, room, stored)
+    chosen = set(room.copy().choose(sorted(waiting + fresh)))
+    return Counter(each[3] for each in waiting if each in chosen)
 
 
-async def look_above(tree: Loader, claims: Claims) -> list[Node]:
-    """Fetch what the jobs need from the plans above them. Returns those that had not started."""
-    unstarted, owners, seen = [], [], set()
-    for node in claims.jobs:
-        while (up := node.up) is not None:
-            if node.position < 0:
-                owners.append(up)
-            if up.id in seen:
-                break
-            seen.add(up.id)
-            if up.started_at is None:
-                unstarted.append(up)
-            node = up
-    if inputs := {job.state.input for job in claims.jobs if job.spec.previous and job.state.input}:
-        claims.inputs = await results_at_hand(tree, inputs)
-    if owners:
-        args = await arguments(tree.tx, owners)
-        for owner in owners:
-            status = Status(owner.state.outcome or owner.status)
-            claims.outcomes[owner.id] = snapshot_of(owner, args.get(owner.id), status=status)
-    return unstarted
+async def _first_in_line(
+    tx: Tx, room: Room, stored: list[Candidate], times: int = 1
+) -> list[Candidate]:
+    """Enough of each line to hold the first jobs of all, `times` as many as there is room for.
+
+    It reads a little of each, and then more of those that all came before the last to be taken.
+    """
+    wanted = room.total * times
+    deeper = [line for *_, line in stored[:wanted]]
+    depth, by_line = 2 * wanted // max(1, len(deeper)) + 1, dict[str, list[Candidate]]()
+    while deeper:
+        by_line |= {line: [] for line in deeper}
+        counts = {line: min(depth, room.for_line(line) * times) for line in deeper}
+        for line, priority, id in await heads(tx, counts, "n.line, n.priority, n.id"):
+            by_line[line].append(room.candidate(line, priority, id))
+        first = sorted([each for some in by_line.values() for each in some])[:wanted]
+        deeper = [
+            line
+            for line in deeper
+            if len(by_line[line]) == depth
+            and (len(first) < wanted or max(by_line[line]) < first[-1])
+        ]
+        depth *= 4
+    return [each for some in by_line.values() for each in some]
 
 
-async def _start_plans(tx: Tx, plans: list[Node]) -> None:
-    if plans:
-        await tx.execute(
-            "UPDATE asyncjobs_nodes SET started_at = coalesce(started_at, $2),"
-            " status = CASE status WHEN 'pending' THEN 'running' ELSE status END"
-            " WHERE id IN (SELECT id FROM asyncjobs_nodes WHERE id IN $1 FOR UPDATE SKIP LOCKED)",
-            [plan.id for plan in plans],
-            tx.now,
+async def _start_plans(space: Workspace, jobs: list[Node], locked: set[int]) -> None:
+    """In a tree that is not locked, only rows that are free. A report does the rest."""
+    unlocked = {}
+    for job in jobs:
+        for plan in attempts.start_plans_above(job) if job.up is not None else ():
+            if plan.id in locked:
+                space.touch(plan)
+            else:
+                unlocked[plan.id, plan.status] = plan
+                plan.status = unfinished_status(plan)
+    if unlocked:
+        rows = await space.tx.rows(
+            f"SELECT id, status FROM asyncjobs_nodes WHERE id {among(1)}"
+            f" AND started_at IS NULL{UNLESS_LOCKED}",
+            [id for id, _ in unlocked],
         )
+        await update_nodes(space.tx, [unlocked[key] for key in map(tuple, rows) if key in unlocked])

@@ -1,113 +1,115 @@
 """Storing new plans, whole or in staged chunks."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import msgspec
 
-from .._base.errors import KeyConflict
 from .._base.time import SECOND
+from .._queries.rows import COLUMNS
+from .._rules.ids import Ref
 from .._rules.lifecycle import reach
-from .._rules.node import HIDDEN, STAGED, Node, Ref, public_id
-from .._rules.spec import PLAIN, Blueprint
+from .._rules.node import HIDDEN, STAGED, Node
+from .._rules.spec import Blueprint, Staged
+from .._rules.state import Dispatched
+from .._rules.steering import merge
 from .._stores.base import Tx
-from .loading import Loader
-from .nodes import Copy
+from .._stores.sql import FOR_UPDATE, among, either, texts
 from .workspace import Workspace
 
 _STAGING_LEASE = 86_400 * SECOND  # what a killed dispatcher left is deleted after this
 
+_BY_KEY = f"SELECT key, id, token, id FROM asyncjobs_nodes WHERE key {among(1)} AND key IS NOT NULL"
+_BY_UNIQUE_KEY = (
+    f"SELECT {COLUMNS} FROM asyncjobs_nodes n"
+    f" WHERE unique_key {among(1)} AND unique_key IS NOT NULL{FOR_UPDATE}"
+)
+
+# On SQLite, an application's open transaction holds up every write anyway.
+_LOCK = "hashtextextended(value, 1)"
+_TAKE_LOCK = either(sqlite="1", postgres=f"pg_advisory_xact_lock({_LOCK})::text")
+_RESERVE = f"SELECT {_TAKE_LOCK} FROM {texts(1)}"
+_IS_RESERVED = (
+    f"CASE WHEN pg_try_advisory_lock_shared({_LOCK})"
+    f" THEN NOT pg_advisory_unlock_shared({_LOCK}) ELSE true END"
+)
+_RESERVED = f"SELECT value FROM {texts(1)} WHERE {either(sqlite='0', postgres=_IS_RESERVED)}"
+
 
 class Dispatch(msgspec.Struct, gc=False):
     plan: Blueprint
-    twin: str | None = None
+    unique_key: str | None = None
     key: str | None = None
-    fingerprint: str | None = None
-    tick: int | None = None
-    trace: dict[str, str] | None = None
+    origin: Dispatched | None = None
+    """Its schedule's tick, its trace or its script."""
+
+    @property
+    def names(self) -> list[str]:
+        """Those by which it may meet stored work."""
+        return [name for name in (self.key, self.unique_key) if name is not None]
 
 
 async def dispatch(items: Sequence[Dispatch], tx: Tx) -> list[tuple[Ref, bool]]:
-    """For each item its root, and whether that is new: a key or a twin may be stored already."""
+    """For each item its root, and whether that is new: its key or its equal may be stored."""
     space = Workspace(tx)
-    by_key: dict[str | None, Node] = {}
-    by_twin: dict[str | None, Node] = {}
-    if named := [item for item in items if item.key or item.twin]:
-        by_key = await _roots_by(tx, "key", [item.key for item in named if item.key])
-        by_twin = await _roots_by(tx, "twin", [item.twin for item in named if item.twin])
-    keys = await space.keys_for([item.plan for item in items])
+    by_key: dict[str | None, Ref] = {}
+    by_unique_key: dict[str | None, Node] = {}
+    if named := [item for item in items if item.key or item.unique_key]:
+        keyed, equal = await tx.gather(
+            (_BY_KEY, [item.key for item in named if item.key]),
+            (_BY_UNIQUE_KEY, [item.unique_key for item in named if item.unique_key]),
+        )
+        by_key = {key: Ref(*ref) for key, *ref in keyed}
+        by_unique_key = {root.unique_key: root for root in space.adopt(equal)}
+    ids = await space.ids_for([item.plan for item in items])
     outcomes, tags = [], []
-    # The rules need see only the first of the plain jobs that differ in nothing but arguments.
-    copies: dict[int, list[Copy]] = {}
-    alike: dict[tuple[str, str, int], list[Copy]] = {}
     for item in items:
-        plan = item.plan
-        is_plain = plan.spec is PLAIN and item.key is None and not (item.tick or item.trace)
-        if is_plain and (rows := alike.get((plan.name, plan.queue, plan.priority))) is not None:
-            id, token = next(keys)
-            rows.append((id, token, plan.args))
-            outcomes.append((Ref(id, token, id), True))
-        elif item.key is not None and item.key in by_key:
-            outcomes.append((_same_plan(by_key[item.key], item.fingerprint), False))
-        elif item.twin in by_twin and item.key is None:
-            outcomes.append((by_twin[item.twin].ref, False))
-        else:
-            root = space.graft(plan, keys, None, 0)
-            if is_plain:
-                alike[plan.name, plan.queue, plan.priority] = copies[root.id] = []
-            if item.key is not None:
-                root.key, root.state.fingerprint, by_key[item.key] = (
-                    item.key,
-                    item.fingerprint,
-                    root,
-                )
-            if item.twin is not None and item.twin not in by_twin:
-                root.twin, by_twin[item.twin] = item.twin, root
-            if item.tick or item.trace:
-                root.state.tick, root.state.trace = item.tick, item.trace
-            if root.spec.tags:
-                tags += [(tag, root.id) for tag in root.spec.tags]
-            reach(space, root, None)
-            outcomes.append((root.ref, True))
-    space.copies = {id: rows for id, rows in copies.items() if rows}
+        if item.key in by_key:
+            outcomes.append((by_key[item.key], False))
+            continue
+        if item.key is None and item.unique_key in by_unique_key:
+            merge(space, root := by_unique_key[item.unique_key], item.plan)
+            outcomes.append((root.ref, False))
+            continue
+        root = space.graft(item.plan, ids, None, 0)
+        outcomes.append((ref := Ref(root.id, root.token, root.id), True))
+        if item.key is not None:
+            root.key, by_key[item.key] = item.key, ref
+        if item.unique_key is not None and item.unique_key not in by_unique_key:
+            root.unique_key, by_unique_key[item.unique_key] = item.unique_key, root
+        if item.origin is not None:
+            root.state.dispatched = item.origin
+            tags += [(item.origin.script, root.id)] if item.origin.script else []
+        if root.spec.tags:
+            tags += [(tag, root.id) for tag in root.spec.tags]
+        reach(space, root, None)
     await space.apply()
-    tx.news.ready += sum(map(len, space.copies.values()))
     if tags:
         names, nodes = zip(*tags, strict=True)
         await tx.insert("asyncjobs_tags", {"tag": names, "node": nodes})
     return outcomes
 
 
-async def find_key(key: str, fingerprint: str | None, tx: Tx) -> Ref | None:
-    """The work that has this key. Given a fingerprint, it must be the same plan."""
-    root = (await _roots_by(tx, "key", [key])).get(key)
-    return None if root is None else _same_plan(root, fingerprint or root.state.fingerprint)
+async def dispatch_reserving(item: Dispatch, tx: Tx) -> tuple[Ref, bool]:
+    """In an application's transaction, which others with the same names must wait for."""
+    if item.names:
+        await tx.rows(_RESERVE, item.names)
+    return (await dispatch([item], tx))[0]
 
 
-async def stage(container: Blueprint, members: Sequence[Blueprint], tx: Tx) -> int:
-    """Add members to a container's hidden node, which the first call makes. Returns its id."""
+async def reserved(names: Collection[str], tx: Tx) -> set[str]:
+    """Those that an application's open transaction has used. To dispatch one would block."""
+    return {name for (name,) in await tx.rows(_RESERVED, list(names))}
+
+
+async def stage(container: Blueprint, members: Sequence[Blueprint], tx: Tx) -> Staged:
+    """Add members to a container's hidden node, which the first call makes."""
     space = Workspace(tx)
-    keys = await space.keys_for([container, *members])
-    node = space.graft(container, keys, None, 0)
+    ids = await space.ids_for([container, *members])
+    node = space.graft(container, ids, None, 0)
     node.stage, node.status, node.due = STAGED, HIDDEN, tx.now + _STAGING_LEASE
     for member in members:
-        space.graft(member, keys, node, node.state.size)
+        space.graft(member, ids, node, node.state.size)
         node.state.size += 1
     space.touch(node)
     await space.apply()
-    return node.id
-
-
-async def _roots_by(tx: Tx, column: str, values: list[str]) -> dict[str | None, Node]:
-    if not values:
-        return {}
-    roots = await Loader(tx).select(f"{column} IN $1 AND {column} IS NOT NULL", values)
-    return {getattr(root, column): root for root in roots}
-
-
-def _same_plan(root: Node, fingerprint: str | None) -> Ref:
-    if root.state.fingerprint != fingerprint:
-        raise KeyConflict(
-            f"the key {root.key!r} belongs to a different plan, {root.name!r} "
-            f"({public_id(root.id, root.token)}): use another key, or delete that work"
-        )
-    return root.ref
+    return Staged(node.id, node.token, node.state.size)

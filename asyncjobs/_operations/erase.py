@@ -4,10 +4,14 @@ from collections.abc import Sequence
 
 from .._base.errors import InvalidState
 from .._base.text import printable
-from .._rules.node import ENDED, ERASING, HIDDEN, STAGED, Ref
+from .._queries.loading import Loader
+from .._queries.rows import UNCLAIMED_ROOT
+from .._rules.ids import Ref
+from .._rules.node import ENDED, ERASING, HIDDEN, STAGED
+from .._rules.spec import Staged
 from .._stores.base import Tx
-from . import places
-from .nodes import UNCLAIMED_ROOT
+from .._stores.sql import FOR_UPDATE, UNLESS_LOCKED, among, exists
+from . import permits
 from .workspace import Workspace
 
 _ROWS = 2000
@@ -23,14 +27,17 @@ async def delete(ref: Ref, force: bool, tx: Tx) -> None:
         )
     if node.stage != ENDED:
         tx.news.marked.add(node.id)
+        for job in [node, *await Loader(tx).select("root = $1 AND worker IS NOT NULL", node.id)]:
+            if job.worker and (holders := [n.id for n in job.path() if n.state.permits]):
+                await permits.leave_with_worker(tx, holders, job.id, job.worker)
     tx.news.ended.append(node.id)
     await erase(tx, [node.id])
 
 
-async def discard_staged(ids: Sequence[int], tx: Tx) -> None:
+async def discard_staged(part: Staged, tx: Tx) -> None:
     """Remove what a dispatch that failed has written so far."""
-    sql = f"SELECT id FROM asyncjobs_nodes WHERE id IN $1 AND stage = {STAGED} FOR UPDATE"
-    await erase(tx, [id for (id,) in await tx.rows(sql, ids)])
+    sql = f"SELECT id FROM asyncjobs_nodes WHERE id = $1 AND token = $2 AND stage = {STAGED}"
+    await erase(tx, [id for (id,) in await tx.rows(sql + FOR_UPDATE, part.id, part.token)])
 
 
 async def prunable(status: str, keep: int, after: int, tx: Tx) -> tuple[list[int], int, int | None]:
@@ -50,7 +57,7 @@ async def prunable(status: str, keep: int, after: int, tx: Tx) -> tuple[list[int
 async def prune(ids: Sequence[int], status: str, cutoff: int, tx: Tx) -> None:
     # Checked again under the lock, since one may have been restarted meanwhile.
     rows = await tx.rows(
-        "SELECT id, status, finished_at FROM asyncjobs_nodes WHERE id IN $1 FOR UPDATE SKIP LOCKED",
+        f"SELECT id, status, finished_at FROM asyncjobs_nodes WHERE id {among(1)}{UNLESS_LOCKED}",
         ids,
     )
     await erase(tx, [row[0] for row in rows if row[1] == status and row[2] <= cutoff])
@@ -61,8 +68,8 @@ async def erase(tx: Tx, tops: list[int]) -> None:
     room = _ROWS
     while tops and room > 0:
         children = await tx.rows(
-            "SELECT id, CASE WHEN EXISTS (SELECT 1 FROM asyncjobs_nodes c WHERE c.parent = n.id)"
-            " THEN 1 ELSE 0 END FROM asyncjobs_nodes n WHERE parent IN $1 LIMIT $2",
+            f"SELECT id, CASE WHEN {exists('asyncjobs_nodes c WHERE c.parent = n.id')}"
+            f" THEN 1 ELSE 0 END FROM asyncjobs_nodes n WHERE parent {among(1)} LIMIT $2",
             tops,
             room,
         )
@@ -74,8 +81,8 @@ async def erase(tx: Tx, tops: list[int]) -> None:
     if tops:
         await tx.execute(
             f"UPDATE asyncjobs_nodes SET stage = {ERASING}, status = '{HIDDEN}', due = $2,"
-            " parent = NULL, root = NULL, key = NULL, twin = NULL, line = NULL, worker = NULL,"
-            " ordinal = NULL WHERE id IN $1",
+            " parent = NULL, root = NULL, key = NULL, unique_key = NULL, line = NULL,"
+            f" worker = NULL, end_order = NULL WHERE id {among(1)}",
             tops,
             tx.now,
         )
@@ -86,17 +93,19 @@ async def erase(tx: Tx, tops: list[int]) -> None:
 async def _remove(tx: Tx, ids: list[int]) -> None:
     if ids:
         await tx.retire_ids(max(ids))
-        await places.free(tx, ids)
+        await permits.release(tx, ids)
         for table in ("asyncjobs_arguments", "asyncjobs_history", "asyncjobs_tags"):
-            await tx.execute(f"DELETE FROM {table} WHERE node IN $1", ids)
-        await tx.execute("DELETE FROM asyncjobs_nodes WHERE id IN $1", ids)
+            await tx.execute(f"DELETE FROM {table} WHERE node {among(1)}", ids)
+        await tx.execute(f"DELETE FROM asyncjobs_nodes WHERE id {among(1)}", ids)
 
 
 async def drop_orphans(tx: Tx, ids: Sequence[int]) -> None:
     """Take nodes of a tree that is being deleted out of the way, ahead of their turn."""
+    has_root = exists(
+        f"asyncjobs_nodes r WHERE r.id = asyncjobs_nodes.root AND r.status <> '{HIDDEN}'"
+    )
     await tx.execute(
         "UPDATE asyncjobs_nodes SET line = NULL, due = NULL, worker = NULL"
-        " WHERE id IN $1 AND parent IS NOT NULL AND NOT EXISTS (SELECT 1 FROM asyncjobs_nodes r"
-        f" WHERE r.id = asyncjobs_nodes.root AND r.status <> '{HIDDEN}')",
+        f" WHERE id {among(1)} AND parent IS NOT NULL AND NOT {has_root}",
         ids,
     )

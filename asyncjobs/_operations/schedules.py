@@ -5,16 +5,16 @@ from typing import NamedTuple, TypeAlias
 
 from .._base.time import SECOND
 from .._plans.schedule import Schedule
+from .._queries.loading import Loader
 from .._rules.node import ENDED
 from .._stores.base import Tx
-from .dispatch import Dispatch
-from .loading import Loader
+from .._stores.sql import FOR_UPDATE
 
 # With catch_up="none", a tick this late was missed rather than merely late.
 _GRACE = 60 * SECOND
 
-Send: TypeAlias = Callable[[Dispatch, Tx], Awaitable[int | None]]
-"""Dispatches a tick's plan, and returns its root's id if it has one."""
+Send: TypeAlias = Callable[[int, Tx], Awaitable[int | None]]
+"""Dispatches the plan for a tick, and returns its root's id if it has one."""
 
 
 class Firing(NamedTuple):
@@ -45,7 +45,7 @@ async def fire(schedule: Schedule, up_since: int, send: Send, tx: Tx) -> Firing:
     """Dispatch the schedule's plan if a tick is due. `up_since` is when this worker declared it."""
     rows = await tx.rows(
         "SELECT next_run, last_root FROM asyncjobs_schedules"
-        " WHERE name = $1 AND definition = $2 FOR UPDATE",
+        f" WHERE name = $1 AND definition = $2{FOR_UPDATE}",
         schedule.name,
         schedule.definition,
     )
@@ -70,7 +70,7 @@ async def fire(schedule: Schedule, up_since: int, send: Send, tx: Tx) -> Firing:
         await tx.execute(update.format(changes), schedule.name, next_run, tick)
         return Firing(next_run, tx.now, skipped=tick)
 
-    root = await send(Dispatch(schedule.blueprint, schedule.twin, tick=tick), tx)
+    root = await send(tick, tx)
     changes = ", last_run = $3, last_root = $4"
     await tx.execute(update.format(changes), schedule.name, next_run, tick, root)
     return Firing(next_run, tx.now, sent=True)

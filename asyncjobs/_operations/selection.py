@@ -3,25 +3,24 @@
 Every query starts from an index of failed or unfinished work, so other work costs it nothing.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from .._base.snapshot import Snapshot
+from .._queries.loading import Loader
+from .._queries.rows import UNCLAIMED_ROOT
+from .._queries.snapshots import is_failed_job, snapshots
 from .._rules import steering
-from .._rules.attempts import Report
-from .._rules.node import BLEMISHED, CLAIMED, DORMANT, ENDED, WAITING, Node
+from .._rules.node import CLAIMED, DORMANT, ENDED, WAITING, WITH_ALLOWED_FAILURES, Node
 from .._rules.restart import can_restart
 from .._rules.restart import restart as restart_node
-from .._stores.base import Store, Tx
+from .._stores.base import Tx
+from .._stores.sql import exists, lookup
 from .erase import erase
-from .loading import Loader
-from .nodes import UNCLAIMED_ROOT
-from .snapshots import is_failed_job, snapshots
-from .workers import roll_call
 from .workspace import Workspace
 
 FAILED = ("failed",)
-WITH_FAILURES = (BLEMISHED, "failed")  # a restart can turn the second into the first
+WITH_FAILURES = (WITH_ALLOWED_FAILURES, "failed")  # a restart can turn the second into the first
 UNDER_WAY = ("pending", "running")
 
 _FAILED_BELOW = "f.root = n.id AND f.status = 'failed' AND f.kind = 'job'"
@@ -103,23 +102,6 @@ async def pending_job_names(tx: Tx) -> set[str]:
     return {name for (name,) in await tx.rows(sql)}
 
 
-async def stalled(
-    store: Store, suspects: Collection[int] | None, tx: Tx
-) -> tuple[dict[int, float], list[tuple[str, Report]]]:
-    """The suspects, or any workers, that look dead, as `Store.absent` gives them.
-
-    With them come their jobs' names and the reports of a crash for those jobs.
-    """
-    _, absent = await roll_call(store, None, tx)
-    absent = {id: wait for id, wait in absent.items() if suspects is None or id in suspects}
-    rows = await tx.rows(
-        "SELECT name, id, coalesce(root, id), claim FROM asyncjobs_nodes WHERE id IN"
-        " (SELECT id FROM asyncjobs_nodes WHERE worker IS NOT NULL AND worker IN $1)",
-        list(absent),
-    )
-    return absent, [(name, Report(id, root, claim, "crashed")) for name, id, root, claim in rows]
-
-
 # Changing. Each looks at its plans again under their locks, and returns how many it changed.
 
 
@@ -169,7 +151,7 @@ def _matching(wanted: Selection, status: str, now: int) -> tuple[str, list[Any]]
         tests.append(f"queue = {bound(wanted.queue)}")
     if wanted.tag is not None:
         tag = bound(wanted.tag)
-        tests.append(f"EXISTS (SELECT 1 FROM asyncjobs_tags WHERE tag = {tag} AND node = n.id)")
+        tests.append(exists(f"asyncjobs_tags WHERE tag = {tag} AND node = n.id"))
     if wanted.age is not None:
         since = "created_at" if status in UNDER_WAY else "finished_at"
         tests.append(f"{since} <= {bound(now - wanted.age)}")
@@ -179,10 +161,8 @@ def _matching(wanted: Selection, status: str, now: int) -> tuple[str, list[Any]]
     elif status == "running":  # a chain that is at work is not waiting, whatever steps remain
         tests.append(_has_below(_is_job(WAITING)))
     elif job is not None:
-        tests.append(
-            f"((kind = 'job' AND name = {job}) OR EXISTS"
-            f" (SELECT 1 FROM asyncjobs_nodes f WHERE {_FAILED_BELOW} AND f.name = {job}))"
-        )
+        below = exists(f"asyncjobs_nodes f WHERE {_FAILED_BELOW} AND f.name = {job}")
+        tests.append(f"((kind = 'job' AND name = {job}) OR {below})")
     return f"FROM asyncjobs_nodes n WHERE {' AND '.join(tests)}", params
 
 
@@ -191,8 +171,8 @@ def _unfinished_below(roots: str) -> str:
     return (
         "WITH RECURSIVE below(id, kind, name, stage) AS ("
         f"SELECT id, kind, name, stage FROM asyncjobs_nodes WHERE {roots} UNION ALL"
-        " SELECT c.id, c.kind, c.name, c.stage FROM below b CROSS JOIN asyncjobs_nodes c"
-        f" WHERE c.parent = b.id AND c.stage <> {ENDED}"
+        " SELECT c.id, c.kind, c.name, c.stage FROM below b"
+        f" {lookup('asyncjobs_nodes', 'c', 'c.parent = b.id')} WHERE c.stage <> {ENDED}"
         f" AND (c.position >= 0 OR c.stage <> {DORMANT}))"
     )
 

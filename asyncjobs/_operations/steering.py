@@ -1,40 +1,32 @@
 """Cancel, stop, restart, add and pause."""
 
-from collections.abc import Sequence
-
-from .._base.errors import InvalidState
-from .._base.text import printable
+from .._queries.loading import Loader
+from .._queries.snapshots import snapshots
 from .._rules import steering
-from .._rules.containers import append
-from .._rules.node import ENDED, Node, Ref
+from .._rules.ids import Ref
+from .._rules.node import ENDED, Node
 from .._rules.restart import can_restart
 from .._rules.restart import restart as restart_node
-from .._rules.runs import is_cancel_coming, is_unreached
 from .._rules.spec import Blueprint
-from .._rules.views import status_of
+from .._rules.stop import stop as stop_root
 from .._stores.base import Tx
-from .loading import Loader
-from .places import note_pause_or_resume
-from .snapshots import snapshots
 from .workspace import Workspace
 
 
 async def cancel(ref: Ref, interrupt: bool, tx: Tx) -> bool:
     space = Workspace(tx)
     node = await space.get(ref)
-    [snapshot] = await snapshots(Loader(tx), [node], with_args=False)
-    will_end_cancelled = steering.cancel(
-        space, node, interrupt=interrupt, progress=snapshot.progress
-    )
+    [now] = await snapshots(Loader(tx), [node], with_args=False)
+    will_end_cancelled = steering.cancel(space, node, interrupt=interrupt, progress=now.progress)
     await space.apply()
     return will_end_cancelled
 
 
 async def stop(ref: Ref, tx: Tx) -> bool:
     space = Workspace(tx)
-    is_held = steering.stop(space, (await space.get(ref)).top)
+    is_stopped = stop_root(space, (await space.get(ref)).top)
     await space.apply()
-    return is_held
+    return is_stopped
 
 
 async def restart(ref: Ref, tx: Tx) -> None:
@@ -43,7 +35,7 @@ async def restart(ref: Ref, tx: Tx) -> None:
 
 
 async def resume(ref: Ref, tx: Tx) -> bool:
-    """Restart work if it can be restarted. False if it has completed, and stays so."""
+    """Restart work if it can be restarted. False if it has ended, and stays so."""
     space = Workspace(tx)
     node = await space.get(ref)
     if not can_restart(node):
@@ -52,31 +44,11 @@ async def resume(ref: Ref, tx: Tx) -> bool:
     return True
 
 
-async def _restart(space: Workspace, node: Node) -> None:
-    steps = [each for each in node.path() if each.up is not None and each.up.kind == "chain"]
-    await space.fetch_children([(s.parent or 0, s.position + 1, s.position + 1) for s in steps])
-    restart_node(space, node)
-    await space.apply()
-
-
-async def add(ref: Ref, plans: Sequence[Blueprint], tx: Tx) -> None:
+async def add(ref: Ref, more: Blueprint, tx: Tx) -> None:
     space = Workspace(tx)
     node = await space.get(ref)
-    check_can_grow(node)
-    keys = await space.keys_for(plans)
-    for plan in plans:
-        append(space, node, plan, keys)
+    steering.growing_batch(node).add(space, node, more, await space.ids_for([more]))
     await space.apply()
-
-
-def check_can_grow(node: Node) -> None:
-    if node.kind != "batch":
-        raise InvalidState(printable(f"{node.name} is a {node.kind}: only a batch can grow"))
-    has_outcome = node.state.outcome is not None and not is_unreached(node)
-    if has_outcome or is_cancel_coming(node) or status_of(node) == "cancelled":
-        raise InvalidState(
-            printable(f"{node.name} has its outcome and cannot grow: dispatch the plans instead")
-        )
 
 
 async def set_paused(queue: str, paused: bool, tx: Tx) -> None:
@@ -85,4 +57,10 @@ async def set_paused(queue: str, paused: bool, tx: Tx) -> None:
     else:
         await tx.execute("DELETE FROM asyncjobs_pauses WHERE queue = $1", queue)
     tx.news.timers = tx.news.changed = True
-    await note_pause_or_resume(tx, queue)
+
+
+async def _restart(space: Workspace, node: Node) -> None:
+    following = [(n.up.id, n.up.state.next_member(n)) for n in node.path() if n.up is not None]
+    await space.fetch_children([(id, at, at) for id, at in following if at is not None])
+    restart_node(space, node)
+    await space.apply()

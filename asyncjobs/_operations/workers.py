@@ -1,34 +1,23 @@
 """The list of workers, and rescuing the jobs of those that have died."""
 
-from datetime import datetime
+from collections.abc import Collection
 
 import msgspec
 
-from .._base.time import SECOND
+from .._queries.stats import MINUTE
+from .._queries.workers import Profile, roll_call
 from .._rules.attempts import Report
-from .._rules.tree import CHUNK
 from .._stores.base import Store, Tx
-from .shift import settle
+from .._stores.sql import among
+from . import permits
+from .exchange import settle
 
-MINUTE = 60 * SECOND
 ACTIVITY_MINUTES = 24 * 60
-
-
-class Profile(msgspec.Struct, frozen=True):
-    """What a worker tells others about itself."""
-
-    host: str
-    pid: int
-    started_at: datetime
-    concurrency: int
-    queues: tuple[str, ...] | None
-    jobs: tuple[str, ...]
-    schedules: tuple[str, ...]
 
 
 async def register(worker: int, profile: Profile, holds_lock: bool, tx: Tx) -> None:
     await tx.execute(
-        "INSERT INTO asyncjobs_workers VALUES ($1, $2, $3, $4)"
+        "INSERT INTO asyncjobs_workers (id, profile, beat, holds_lock) VALUES ($1, $2, $3, $4)"
         " ON CONFLICT (id) DO UPDATE SET profile = excluded.profile",
         worker,
         msgspec.json.encode(profile).decode(),
@@ -39,33 +28,33 @@ async def register(worker: int, profile: Profile, holds_lock: bool, tx: Tx) -> N
 
 async def deregister(worker: int, tx: Tx) -> None:
     await tx.execute("DELETE FROM asyncjobs_workers WHERE id = $1", worker)
+    await permits.release_left_with(tx, "worker", [worker])
 
 
-async def roll_call(store: Store, me: int | None, tx: Tx) -> tuple[bool, dict[int, float]]:
-    """Whether `me` is listed, and the other workers that look dead, as `Store.absent` gives them.
+async def stalled(
+    store: Store, suspects: Collection[int] | None, tx: Tx
+) -> tuple[dict[int, float], list[tuple[str, Report]]]:
+    """The suspects, or any workers, that look dead, as `Store.absent` gives them.
 
-    The claims count too, since a worker's row may be gone while they are not.
+    With them come the reports that they could not make, each with its job's name, oldest first.
     """
-    listed = {id for (id,) in await tx.rows("SELECT id FROM asyncjobs_workers")}
-    claiming = await tx.rows("SELECT DISTINCT worker FROM asyncjobs_nodes WHERE worker IS NOT NULL")
-    others = (listed | {id for (id,) in claiming}) - {me}
-    return me in listed, await store.absent(tx, others) if others else {}
-
-
-async def claims_of(store: Store, worker: int, tx: Tx) -> list[Report] | None:
-    """Some of a dead worker's claims, as the reports that it could not make.
-
-    None if it has come back to life, and so may be claiming more.
-    """
-    if not await store.absent(tx, [worker]):
-        return None
+    _, absent = await roll_call(store, None, tx)
+    dead = {id: wait for id, wait in absent.items() if suspects is None or id in suspects}
     rows = await tx.rows(
-        "SELECT id, coalesce(root, id), claim FROM asyncjobs_nodes WHERE id IN"
-        " (SELECT id FROM asyncjobs_nodes WHERE worker IS NOT NULL AND worker = $1 LIMIT $2)",
-        worker,
-        CHUNK,
+        "SELECT worker, started_at, name, id, coalesce(root, id), claim_id FROM asyncjobs_nodes"
+        " WHERE id IN (SELECT id FROM asyncjobs_nodes"
+        f" WHERE worker IS NOT NULL AND worker {among(1)})",
+        list(dead),
     )
-    return [Report(id, root, claim, "crashed") for id, root, claim in rows]
+    reports: list[tuple[str, Report]] = []
+    before = None
+    for worker, started_at, name, id, root, claim_id in sorted(map(tuple, rows)):
+        if before is not None and before[0] == worker:
+            reports[-1][1].was_newest = False
+        is_newer = (worker, started_at) != before
+        reports.append((name, Report(id, root, claim_id, "crashed", was_newest=is_newer)))
+        before = worker, started_at
+    return dead, reports
 
 
 async def rescue(reports: list[Report], tx: Tx) -> int:

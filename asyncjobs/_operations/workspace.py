@@ -1,23 +1,24 @@
 """One round of change: lock and load, apply the rules, and save in bulk."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator
 
 import msgspec
+from msgspec.structs import replace
 
-from .._base.errors import InvalidState, StoreError
+from .._base.errors import InvalidState
+from .._queries.loading import Loader
+from .._queries.rows import COLUMNS, WITH_ARGS, NewerFormat, heads, read_large
 from .._rules import lines
 from .._rules.advance import run_rules
-from .._rules.flows import begin_visit
+from .._rules.ids import Ref
 from .._rules.lifecycle import unfinished_status
-from .._rules.node import ENDED, STAGED, Node, Ref
-from .._rules.spec import Blueprint
-from .._rules.tree import CHUNK
-from .loading import Loader
-from .nodes import COLUMNS, Copy, heads, insert_nodes, read_large, update_nodes
-from .places import save_places
-
-_KEPT_ATTEMPTS = 100
+from .._rules.node import ENDED, STAGED, Node
+from .._rules.spec import Blueprint, Staged
+from .._rules.tree import CHUNK, BrokenPlan, NewIds
+from .._stores.sql import FOR_UPDATE, ROOTS_FIRST_FOR_UPDATE, UNLESS_LOCKED
+from .permits import save_permits
+from .saving import insert_history, insert_nodes, update_nodes
 
 _decode_steps = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 _decode_blueprint = msgspec.json.Decoder(Blueprint).decode
@@ -26,14 +27,14 @@ _decode_blueprint = msgspec.json.Decoder(Blueprint).decode
 class Workspace(Loader):
     """A tree changes only under its root's lock. Only a claim locks just the job."""
 
-    _lock = " FOR UPDATE OF n"
-    _unparked: frozenset[int] = frozenset()
-    copies: Mapping[int, list[Copy]] = {}
-    """By the id of a new job, others to be stored just like it."""
+    _lock = FOR_UPDATE
+    _resumed: frozenset[int] = frozenset()
+    next_due: int | None = None
+    """After `save`: the earliest timer that it has set."""
 
     async def lock(self, ids: Iterable[int]) -> None:
         """Lock and load roots, and with them any nodes below those roots."""
-        await self.fetch(ids, " IN LOCK ORDER FOR UPDATE")
+        await self.fetch(ids, ROOTS_FIRST_FOR_UPDATE)
 
     async def get(self, ref: Ref) -> Node:
         await self.lock({ref.root, ref.id})
@@ -41,16 +42,19 @@ class Workspace(Loader):
 
     async def load_unless_busy(self, ids_and_roots: Collection[tuple[int, int]]) -> list[Node]:
         """The nodes whose trees no other transaction is changing."""
-        await self.fetch({root for _, root in ids_and_roots}, " FOR UPDATE SKIP LOCKED")
-        return await self.load([id for id, root in ids_and_roots if root in self.nodes])
+        await self.fetch({root for _, root in ids_and_roots}, UNLESS_LOCKED, WITH_ARGS)
+        return await self.load([id for id, root in ids_and_roots if root in self.nodes], WITH_ARGS)
 
-    async def keys_for(self, plans: Collection[Blueprint]) -> Iterator[tuple[int, int]]:
-        """Ids and tokens for the nodes of these blueprints, whose staged parts it also loads."""
+    async def ids_for(self, plans: Collection[Blueprint]) -> NewIds:
+        """For the nodes of these blueprints, whose staged parts it also loads."""
+        if staged := list(_staged_parts(plans)):
+            await self.lock([part.id for part in staged])
+            if not all(map(self._is_whole, staged)):
+                raise InvalidState(
+                    "part of a large batch was lost while it was being stored, by a failover or "
+                    "by stalling for over a day: dispatch it again"
+                )
         count = sum([plan.nodes for plan in plans])
-        if staged := list(staged_parts(plans)):
-            await self.lock(staged)
-            if any(id not in self.nodes or self.nodes[id].stage != STAGED for id in staged):
-                raise InvalidState("reading a lazy batch stalled for over a day: dispatch it again")
         ids = await self.tx.new_ids(count) if count else ()
         return zip(ids, memoryview(os.urandom(8 * count)).cast("q"), strict=True)
 
@@ -60,83 +64,117 @@ class Workspace(Loader):
 
     async def run(self) -> None:
         """Run the rules to their end."""
+        while self.moved:
+            await self._move_members(*self.moved.pop())
         run_rules(self)
-        while self.wanted or self.wanted_visits or self.wanted_parked:
+        while self.wanted or self.wanted_steps or self.resuming:
             await self._supply_children()
-            if self.wanted_visits:
-                await self._supply_visits()
-            if self.wanted_parked:
-                await self._supply_parked()
+            if self.wanted_steps:
+                await self._supply_steps()
+            if self.resuming:
+                await self._supply_stopped()
             run_rules(self)
+
+    async def save(self) -> None:
+        """The workspace is spent after this."""
+        tx, news = self.tx, self.tx.news
+        for root in self._note_statuses():
+            if not await self._has_claims(root):
+                root.status = "stopped"
+                news.ended.append(root.id)
+        if self.created:
+            for node in self.created:
+                self.changed.pop(node.id, None)
+            await insert_nodes(tx, self.created)
+        if self.changed:
+            await update_nodes(tx, self.changed.values())
+        if self.history:
+            await insert_history(tx, self.history)
+        if self.has_gate_news or self.granted:
+            await save_permits(self)
+        news.marked.update([node.top.id for node in self.marked])
+        news.failed += self.failed
+
+    @property
+    def has_gate_news(self) -> bool:
+        return bool(self.joined or self.released)
+
+    def _unreadable(self, node: Node, error: Exception) -> Node:
+        if "unknown field" in str(error):
+            raise NewerFormat(f"{node.name} has a row that holds something new ({error})")
+        parent = self.nodes.get(node.parent or 0)
+        raise BrokenPlan(node.root or (parent.top if parent else node).id, node.id, repr(error))
+
+    def _is_whole(self, part: Staged) -> bool:
+        node = self.nodes.get(part.id)
+        return bool(
+            node and node.stage == STAGED and Staged(node.id, node.token, node.state.size) == part
+        )
+
+    async def _move_members(self, hidden: int, batch: Node, first: int) -> None:
+        await self.tx.execute(
+            "UPDATE asyncjobs_nodes SET parent = $2, position = position + $3 WHERE parent = $1",
+            hidden,
+            batch.id,
+            first,
+        )
+        await self.tx.retire_ids(hidden)
+        await self.tx.execute("DELETE FROM asyncjobs_nodes WHERE id = $1", hidden)
 
     async def _supply_children(self) -> None:
         wanted, self.wanted = self.wanted, []
         await self.fetch_children([(node.id, low, high) for node, low, high in wanted])
         for node, low, high in wanted:
             if self.at_hand(node, low) is None or self.at_hand(node, high) is None:
-                raise StoreError(f"node {node.id} has lost members: delete its plan with force")
+                raise BrokenPlan(node.top.id, node.id, "a member's row is missing")
             self.schedule(node)
 
-    async def _supply_visits(self) -> None:
-        wanted, self.wanted_visits = list(self.wanted_visits.values()), {}
+    async def _supply_steps(self) -> None:
+        wanted, self.wanted_steps = list(self.wanted_steps.values()), {}
         plans = []
-        for node, step in wanted:
-            node.args = node.args or await read_large(self.tx, "args", node.id)
-            plans.append(_decode_blueprint(_decode_steps(node.args or "")[step]))
-        keys = await self.keys_for(plans)
-        for (node, step), plan in zip(wanted, plans, strict=True):
-            begin_visit(self, node, step, plan, keys)
+        for node, step, _ in wanted:
+            node.args = node.args or await read_large("args", node.id, node.token, self.tx)
+            try:
+                plans.append(_decode_blueprint(_decode_steps(node.args or "")[step]))
+            except (msgspec.DecodeError, KeyError) as error:
+                self._unreadable(node, error)
+        ids = await self.ids_for(plans)
+        for (_, _, use), plan in zip(wanted, plans, strict=True):
+            use(plan, ids)
 
-    async def _supply_parked(self) -> None:
-        wanted, self.wanted_parked = self.wanted_parked, {}
-        for root in wanted.values():
-            if root.id in self._unparked:  # the rest must wait until these are saved
+    async def _supply_stopped(self) -> None:
+        """What waited out a stop that has been lifted, a chunk at a time."""
+        roots, self.resuming = self.resuming, {}
+        for root in roots.values():
+            if root.id in self._resumed:  # the rest must wait until these are saved
                 self.postpone(root)
                 continue
-            self._unparked |= {root.id}
-            rows = await heads(self.tx, {lines.held_line(root.id): CHUNK}, COLUMNS, self._lock)
-            root.state.unparking = len(rows) == CHUNK
+            self._resumed |= {root.id}
+            rows = await heads(self.tx, {lines.stopped_line(root.id): CHUNK}, COLUMNS, self._lock)
+            root.state.dispatched = replace(root.state.dispatched, resuming=len(rows) == CHUNK)
             self.schedule(root)
             for node in await self.with_ancestors(self.adopt(rows)):
                 self.schedule(node)
 
-    async def save(self) -> None:
-        """The workspace is spent after this."""
-        tx, news = self.tx, self.tx.news
-        await self._note_statuses()
-        if self.created:
-            for node in self.created:
-                self.changed.pop(node.id, None)
-            await insert_nodes(tx, self.created, self.copies)
-        if self.changed:
-            await update_nodes(tx, self.changed.values())
-        if self.records:
-            await self._save_history()
-        if self.knocks or self.taken or self.freed:
-            await save_places(self)
-        for node in self.marked:
-            news.marked.add(node.top.id)
-
-    async def _note_statuses(self) -> None:
-        news = self.tx.news
-        held = []
+    def _note_statuses(self) -> list[Node]:
+        """Returns the roots that are stopped once none of their jobs runs."""
+        news, stopping = self.tx.news, []
+        news.changed |= bool(self.changed)
         for node in self.changed.values():
-            news.changed = True
             if node.stage < ENDED:
                 node.status = unfinished_status(node)
-                if node.line is not None and node.line >= lines.READY:
+                if node.line is not None and node.line >= lines.ADMITTED:
                     news.ready += 1
                 if node.due is not None:
-                    news.timers = True
-                    news.postponed |= node.due <= self.now
-                if node.state.held and not node.state.shields:
-                    held.append(node)
+                    self.next_due = min(node.due, self.next_due or node.due)
+                if node.status == "stopping" and not node.state.dispatched.finalizers:
+                    stopping.append(node)
             elif node.stage == ENDED and node.parent is None:
                 news.ended.append(node.id)
-        for root in held:
-            if not await self._has_claims(root):
-                root.status = "stopped"
-                news.ended.append(root.id)
+        if self.next_due is not None:
+            news.timers = True
+            news.postponed |= self.next_due <= self.now
+        return stopping
 
     async def _has_claims(self, root: Node) -> bool:
         rows = await self.tx.rows(
@@ -145,25 +183,10 @@ class Workspace(Loader):
         claims = [root, *(self.nodes.get(id) for (id,) in rows)]
         return any(node is None or node.worker is not None for node in claims)
 
-    async def _save_history(self) -> None:
-        attempts = [record.attempt * (record.kind == "attempt") for _, record in self.records]
-        ids = [node.id for node, _ in self.records]
-        records = [msgspec.json.encode(record).decode() for _, record in self.records]
-        await self.tx.insert(
-            "asyncjobs_history", {"node": ids, "attempt": attempts, "record": records}
-        )
-        for id, attempt in zip(ids, attempts, strict=True):
-            if attempt > _KEPT_ATTEMPTS:  # a job may snooze for ever
-                await self.tx.execute(
-                    "DELETE FROM asyncjobs_history WHERE node = $1 AND attempt = $2",
-                    id,
-                    attempt - _KEPT_ATTEMPTS,
-                )
 
-
-def staged_parts(plans: Iterable[Blueprint]) -> Iterator[int]:
+def _staged_parts(plans: Iterable[Blueprint]) -> Iterator[Staged]:
     for plan in plans:
         if plan.staged is not None:
             yield plan.staged
         if plan.members or plan.callbacks:
-            yield from staged_parts(plan.members + plan.callbacks)
+            yield from _staged_parts(plan.members + plan.callbacks)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -12,7 +13,16 @@ from msgspec.structs import replace
 from .._base.errors import InvalidPlan
 from .._base.time import instant, micros
 from .._rules.node import Node
-from .._rules.spec import FAILED_EXIT, PLAIN, Blueprint, Gate, Spec
+from .._rules.spec import (
+    FAILED_EXIT,
+    AnyGate,
+    Blueprint,
+    LimitGate,
+    RateGate,
+    Spec,
+    TurnstileGate,
+    UniqueGate,
+)
 from .._values.digest import digest
 from .containers import Batch
 from .flow import Flow
@@ -48,9 +58,7 @@ TOP = Setting()
 
 def compile_plan(plan: Plan[Any], setting: Setting = TOP) -> Blueprint:
     """The blueprint of a plan that holds no lazy batch."""
-    blueprint = outline(plan, setting)
-    if blueprint.spec is PLAIN:
-        return blueprint
+    blueprint = own_blueprint(plan, setting)
     if isinstance(plan, Flow):
         blueprint.args = _compile_steps(plan, setting.inside(blueprint.spec))
     elif plan.kind != "job":
@@ -64,7 +72,7 @@ def compile_plan(plan: Plan[Any], setting: Setting = TOP) -> Blueprint:
     return blueprint
 
 
-def outline(plan: Plan[Any], setting: Setting) -> Blueprint:
+def own_blueprint(plan: Plan[Any], setting: Setting) -> Blueprint:
     """The blueprint of the plan itself, without its members and callbacks."""
     if setting.depth:
         check_depth(setting.depth + plan._depth)
@@ -84,10 +92,6 @@ def outline(plan: Plan[Any], setting: Setting) -> Blueprint:
             f"a later job took the name {job.name!r} and would run instead of this one: "
             "give each job that a function makes its own, with @job(name=...)"
         )
-    is_plain = not (plan._options or plan._callbacks or plan._previous or job.is_gated)
-    if is_plain and setting.queue is None and setting.priority is None:
-        queue, priority = job.queue or DEFAULT_QUEUE, job.priority or 0
-        return Blueprint("job", job.name, queue, priority, PLAIN, plan._stored)
     queue = plan._options.get("queue") or job.queue or setting.queue or DEFAULT_QUEUE
     own = plan._options.get("priority", job.priority)
     priority = (setting.priority or 0) if own is None else own
@@ -132,24 +136,26 @@ def set_callbacks(blueprint: Blueprint, callbacks: Sequence[Blueprint]) -> None:
     blueprint.nodes += sum([callback.nodes for callback in callbacks])
 
 
-def fingerprint(plan: Plan[Any]) -> str:
-    """The same for equal plans in any process. A lazy batch's members do not count."""
-    if isinstance(plan, Call):
-        contents: Any = plan._digest()
-    else:
-        lazy = isinstance(plan, Batch) and plan.is_lazy
-        contents = None if lazy else [fingerprint(member) for member in plan.members]
-    callbacks = [fingerprint(callback) for _, callback in plan._callbacks]
-    # Without the defaults, so that a release that adds an option leaves stored keys valid.
-    options = msgspec.to_builtins(_spec(plan, TOP))
-    return digest([plan.kind, plan.name, contents, options, callbacks])
-
-
-def twin_key(plan: Plan[Any]) -> str | None:
-    """What a bare call of a unique job has in common with those that it must not repeat."""
+def unique_key(plan: Plan[Any]) -> str | None:
+    """What a bare call of a unique job has in common with those that it may merge with."""
     if isinstance(plan, Call) and plan.job.unique and not plan._callbacks:
         return _unique_gate(plan).name
     return None
+
+
+def schedule_digest(plan: Plan[Any]) -> str:
+    """The same for equal plans in any process. It is in the stored names of unnamed schedules."""
+    members = [schedule_digest(member) for member in plan.members]
+    callbacks = [schedule_digest(callback) for _, callback in plan._callbacks]
+    options = msgspec.to_builtins(spec := _spec(plan, TOP))
+    if spec.gates:
+        options["gates"] = [
+            {"name": g.name, "size": g.size}
+            | ({"per": g.period} if isinstance(g, RateGate) else {})
+            for g in spec.gates
+        ]
+    contents = plan._digest() if isinstance(plan, Call) else members
+    return digest([plan.kind, plan.name, contents, options, callbacks])
 
 
 def _compile_steps(flow: Flow[Any], setting: Setting) -> str:
@@ -164,6 +170,8 @@ def _compile_steps(flow: Flow[Any], setting: Setting) -> str:
 
 
 def _spec(plan: Plan[Any], setting: Setting) -> Spec:
+    if isinstance(plan, Call) and not (plan._options or plan._callbacks or plan.job.is_gated):
+        return _inherited_spec(setting.queue, setting.priority, plan._previous)
     fields = {"queue": setting.queue, "priority": setting.priority, **plan._options}
     if "delay" in fields:
         fields["delay"] = micros(fields["delay"])
@@ -182,7 +190,7 @@ def _spec(plan: Plan[Any], setting: Setting) -> Spec:
         if limit or plan.job.is_gated:
             fields["gates"] = _gates_of(plan)
     elif limit:
-        fields["gates"] = (Gate(_gate_name("limit", limit.name), limit.n),)
+        fields["gates"] = (LimitGate(f"limit::{limit.name}", limit.n),)
     if isinstance(plan, Batch):
         fields["allow_failures"] = plan.allow_failures
         fields["concurrency"] = plan.concurrency
@@ -198,29 +206,35 @@ def _spec(plan: Plan[Any], setting: Setting) -> Spec:
     return Spec(**fields)
 
 
-def _gates_of(call: Call[Any]) -> tuple[Gate, ...]:
-    """Always in this order, so that two jobs never wait for each other's places."""
+@lru_cache(maxsize=1024)
+def _inherited_spec(queue: str | None, priority: int | None, previous: tuple[str, ...]) -> Spec:
+    """Shared, so that it is hashed and encoded once."""
+    return Spec(queue, priority, previous=previous)
+
+
+def _gates_of(call: Call[Any]) -> tuple[AnyGate, ...]:
+    """Always in this order, so that two jobs never wait for each other's permits."""
     job = call.job
-    gates = [_unique_gate(call)] if job.unique else []
+    gates: list[AnyGate] = [_unique_gate(call)] if job.unique else []
     if limit := call._options.get("limit", job.limit):
-        key = call._digest(limit.key) if limit.key else ""
-        gates.append(Gate(_gate_name("limit", limit.name or job.name, key), limit.n))
+        gates.append(LimitGate(_gate_of_call("limit", call, limit.name, limit.key), limit.n))
     if rate := job.rate:
-        key = call._digest(rate.key) if rate.key else ""
-        gates.append(Gate(_gate_name("rate", rate.name or job.name, key), rate.n, micros(rate.per)))
+        name = _gate_of_call("rate", call, rate.name, rate.key)
+        gates.append(RateGate(name, rate.n, micros(rate.per)))
     if limit and rate:
-        # A limit and a rate are taken together. This turnstile lets only a few at a time try.
         both = digest([gate.name for gate in gates[-2:]])
-        gates.insert(-2, Gate(_gate_name("turnstile", both), limit.n))
+        gates.insert(-2, TurnstileGate(f"turnstile::{both}", limit.n))
     return tuple(gates)
 
 
-def _unique_gate(call: Call[Any]) -> Gate:
+def _unique_gate(call: Call[Any]) -> UniqueGate:
     key = call.job.unique
-    return Gate(
-        _gate_name("unique", call.name, call._digest(None if key is True else key or ())), 1
-    )
+    return UniqueGate(_gate_of_call("unique", call, None, None if key is True else key or ()))
 
 
-def _gate_name(control: str, name: str, key: str = "") -> str:
-    return f"{control}:{key}:{name}"
+def _gate_of_call(
+    control: str, call: Call[Any], name: str | None, key: tuple[str, ...] | None
+) -> str:
+    """A `key` of None is all the arguments. A renamed job keeps the gates of its first name."""
+    first_name = (*call.job.aliases, call.name)[0]
+    return f"{control}:{'' if key == () else call._digest(key)}:{name or first_name}"

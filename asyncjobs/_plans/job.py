@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import dis
 import functools
 import inspect
 from collections.abc import Callable, Coroutine, Hashable, Iterable
-from functools import cached_property
 from typing import Any, Generic, ParamSpec, Protocol, TypeVar, Unpack, get_origin, overload
 
 import msgspec
@@ -29,8 +27,6 @@ T = TypeVar("T")
 known_jobs: dict[str, Job[..., Any]] = {}
 """Every job defined in this process, by name and by alias."""
 
-needs_process: dict[str, bool] = {}
-"""The same names, each with whether its job runs in a child process."""
 
 BYTES_PER_ROW = 2048
 
@@ -61,7 +57,6 @@ class Job(Generic[P, R]):
         self.is_async = inspect.iscoroutinefunction(fn)
         self.signature = Signature(fn, self.name)
         self._result_codec: Codec | None = None
-        self.is_bare = self.is_async and not (self.signature.injected or self.middleware)
         self.is_gated = bool(self.unique or self.limit or self.rate)
         self._import = current_import()
         self._check()
@@ -75,17 +70,6 @@ class Job(Generic[P, R]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _job_named, (self.name,)  # for plans that a child process returns
-
-    @cached_property
-    def can_wait(self) -> bool:
-        """False for an `async def` that has no `await` in it."""
-        if not (
-            self.is_bare
-            and inspect.isfunction(self.fn)
-            and self.fn.__code__.co_flags & inspect.CO_COROUTINE
-        ):
-            return True
-        return any(step.opname == "YIELD_VALUE" for step in dis.get_instructions(self.fn))
 
     @property
     def result_codec(self) -> Codec:
@@ -125,7 +109,7 @@ class Job(Generic[P, R]):
                     "give one of them another with @job(name=...)"
                 )
         for name in (self.name, *self.aliases):
-            known_jobs[name], needs_process[name] = self, self.process
+            known_jobs[name] = self
 
 
 class Call(Plan[R]):

@@ -10,7 +10,7 @@ from typing import Any, Literal, get_args
 from .._base.errors import InvalidPlan
 from .._base.text import label, nearest
 from .._base.time import SECOND, Duration, instant, micros, seconds, to_datetime
-from .compile import compile_plan, fingerprint, twin_key
+from .compile import compile_plan, schedule_digest, unique_key
 from .flow import refuse_lazy
 from .plan import Plan, require_plan
 
@@ -55,7 +55,7 @@ class Schedule:
         if not isinstance(overlap, bool):
             raise TypeError(f"overlap cannot be {overlap!r}: write overlap=True")
         self.plan = plan
-        self.blueprint, self.twin = compile_plan(plan), twin_key(plan)
+        self.blueprint, self.unique_key = compile_plan(plan), unique_key(plan)
         self.catch_up, self.overlap = catch_up, overlap
         self._zone = _zone(tz)
         self._interval = self._cron = None
@@ -66,7 +66,7 @@ class Schedule:
             self._interval = max(1000, micros(seconds(when, "when", positive=True)))
             self.definition = f"every {self._interval / SECOND:.15g} s"
         # Without a name, it is the same schedule for as long as it does the same at the same times.
-        default = f"{plan.name[-150:]} {self.definition[:80]} {fingerprint(plan)[:8]}"
+        default = f"{plan.name[-150:]} {self.definition[:80]} {schedule_digest(plan)[:8]}"
         self.name = default if name is None else label(name, "name")
 
     def is_same_as(self, other: "Schedule") -> bool:

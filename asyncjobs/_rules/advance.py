@@ -1,46 +1,38 @@
 """The driver: applies the rules until nothing changes, or until they need more nodes."""
 
 from .callbacks import advance_callbacks, callback_ended
-from .containers import advance_batch, advance_chain, member_ended, step_ended
-from .flows import advance_flow, visit_ended
-from .lifecycle import absorb_cancel
-from .marks import is_expired
-from .node import CLAIMED, CLOSING, HARD, OPEN, WAITING, Node
-from .tree import Tree
-from .waiting import approach, expiry
-
-_ADVANCE = {
-    "job": advance_chain,
-    "chain": advance_chain,
-    "batch": advance_batch,
-    "flow": advance_flow,
-}
-_ENDED = {"job": step_ended, "chain": step_ended, "batch": member_ended, "flow": visit_ended}
+from .cancel import absorb_cancel
+from .node import CLAIMED, CLOSING, OPEN, WAITING, Node
+from .tree import BrokenPlan, Tree
+from .waits import wait, watch_deadline
 
 
 def run_rules(tree: Tree) -> None:
     while tree.ended or tree.agenda:
-        ended, tree.ended = tree.ended, []
-        for child in ended:
-            _tell_parent(tree, child)
-        agenda, tree.agenda = tree.agenda, {}
-        for node in agenda.values():
-            _advance(tree, node)
+        try:
+            ended, tree.ended = tree.ended, []
+            for node in ended:
+                _tell_parent(tree, node)
+            agenda, tree.agenda = tree.agenda, {}
+            for node in agenda.values():
+                _advance(tree, node)
+        except Exception as error:
+            raise BrokenPlan(node.top.id, node.id, repr(error)) from error
 
 
 def _advance(tree: Tree, node: Node) -> None:
     """Do whatever is next for a node. It is always safe to call: it looks only at the state."""
     if node.stage == WAITING:
-        approach(tree, node)
+        wait(tree, node)
     if node.stage == OPEN:
-        _watch_deadline(tree, node)
-        _ADVANCE[node.kind](tree, node)
+        watch_deadline(tree, node)
+        node.state.advance(tree, node)
     elif node.stage == CLOSING:
         advance_callbacks(tree, node)
     elif node.stage == CLAIMED:
         node.due = None
-    if node.state.unparking:
-        tree.wanted_parked[node.id] = node
+    if node.state.dispatched.resuming:
+        tree.resuming[node.id] = node
 
 
 def _tell_parent(tree: Tree, child: Node) -> None:
@@ -51,12 +43,5 @@ def _tell_parent(tree: Tree, child: Node) -> None:
         callback_ended(tree, parent, child)
     else:
         absorb_cancel(parent)
-        _ENDED[parent.kind](tree, parent, child)
+        parent.state.member_ended(tree, parent, child)
     tree.schedule(parent)
-
-
-def _watch_deadline(tree: Tree, node: Node) -> None:
-    state = node.state
-    if is_expired(node, tree.now) and not absorb_cancel(node) and state.outcome is None:
-        state.outcome, state.error, state.cut = "failed", expiry(node), HARD
-    node.due = state.deadline if node.started_at is None and state.outcome is None else None

@@ -1,4 +1,4 @@
-"""What workers report about the jobs that they claimed, and what follows from it."""
+"""Claims, what workers report about them, and what follows from that."""
 
 from collections.abc import Iterator
 from typing import Literal
@@ -6,15 +6,16 @@ from typing import Literal
 import msgspec
 
 from .._base.snapshot import Failure
-from .containers import append
-from .lifecycle import conclude, free_places, tally
-from .marks import cancel_mode
+from .cancel import cancel_mode
+from .kinds.batch import BatchState
+from .kinds.job import MAX_CRASHES, JobState, job_state
+from .lifecycle import append, conclude, release_permits, tally
 from .node import CLAIMED, WAITING, Node
 from .spec import Blueprint
-from .tree import Record, Tree
-from .waiting import open_up
+from .tree import NewIds, Past, Tree
 
-MAX_CRASHES = 5
+# A job that keeps crashing beside newer jobs is never known to be the cause, but must end too.
+_MAX_SHARED_CRASHES = 5 * MAX_CRASHES
 
 What = Literal["completed", "failed", "snoozed", "interrupted", "unstarted", "crashed", "running"]
 
@@ -22,13 +23,13 @@ What = Literal["completed", "failed", "snoozed", "interrupted", "unstarted", "cr
 class Report(msgspec.Struct, gc=False):
     job: int
     root: int
-    claim: int
+    claim_id: int
     what: What
     """How the attempt ended, or `running` for news from one that goes on."""
-    is_plain: bool = False
-    """The job has no options and no callbacks, so nothing but its own row changes as it ends."""
+    node: Node | None = None
+    """The job as it was claimed, from which to tell what must be loaded with it."""
     result: str | None = None
-    continuation: Blueprint | None = None
+    returned_plan: Blueprint | None = None
     exit_status: str | None = None
     error: Failure | None = None
     after: int | None = None
@@ -37,110 +38,149 @@ class Report(msgspec.Struct, gc=False):
     message: str | None = None
     checkpoint: str | None = None
     added: tuple[tuple[int, Blueprint], ...] = ()
-    """New members for batches above the job, each with the id of its batch."""
+    """For batches above the job, by their ids, other batches whose members they are to take."""
+    awaits: tuple[int, ...] | None = None
+    was_newest: bool = False
+    """For a crash: it had been claimed after every other job on its worker."""
 
     def blueprints(self) -> list[Blueprint]:
         added = [plan for _, plan in self.added]
-        return added if self.continuation is None else [self.continuation, *added]
+        return added if self.returned_plan is None else [self.returned_plan, *added]
+
+    def size_in_bytes(self) -> int:
+        size = len(self.result or self.checkpoint or "")
+        if self.error is not None:
+            size += len(self.error.traceback)
+        if self.returned_plan or self.added:
+            size += sum([plan.size_in_bytes() for plan in self.blueprints()])
+        return size
 
 
-def claim(node: Node, worker: int, now: int) -> None:
+def claim(node: Node, worker: int, claim_id: int, now: int) -> None:
+    """An odd `claim_id` says that the worker has no slot for the job yet."""
     node.stage, node.status, node.worker, node.started_at = CLAIMED, "running", worker, now
-    node.claim += 1
-    node.line = node.due = None
+    node.claim_id = claim_id
+    node.line = node.due = node.unique_key = None  # an equal call from now on needs its own run
 
 
-def start_plans_above(tree: Tree, job: Node) -> None:
+def start_plans_above(job: Node) -> Iterator[Node]:
+    """Start those that had not started, and yield them."""
     up = job.up
     while up is not None:
         if up.started_at is None:
             up.started_at = job.started_at
-            tree.touch(up)
+            yield up
         up = up.up
 
 
-def apply_report(tree: Tree, node: Node, report: Report, keys: Iterator[tuple[int, int]]) -> None:
-    state, what = node.state, report.what
+def ends_its_siblings(job: Node) -> bool:
+    """Whether its failure for good would have a batch above it cancel the other members."""
+    while (up := job.container) is not None and up.state.fails_with_member(up):
+        if up.state.is_concurrent:
+            return True
+        job = up
+    return False
+
+
+def apply_report(tree: Tree, node: Node, report: Report, ids: NewIds) -> None:
+    state, what = job_state(node), report.what
     tree.changed[node.id] = node
     if report.progress is not None:
         state.progress, state.message = report.progress, report.message
-    for batch, plan in report.added:
-        append(tree, tree.nodes[batch], plan, keys)
+    for id, more in report.added:
+        batch = tree.nodes[id]
+        assert isinstance(batch.state, BatchState)
+        batch.state.add(tree, batch, more, ids)
     if what == "running":
-        if report.checkpoint is not None:
-            node.checkpoint, state.checkpointed = report.checkpoint, True
-        if state.places:
-            tree.freed.setdefault("started", []).append(node.id)
+        _note_news(tree, node, state, report)
         return
 
-    node.worker, node.stage = None, WAITING
-    if node.up is not None and node.top.state.held:
+    node.worker, node.stage, state.awaits = None, WAITING, ()
+    if node.up is not None and node.top.state.dispatched.stopped:
         tree.touch(node.top)  # this may be the last job that its stop waits for
+    if state.permits:
+        release_permits(tree, node, used=what != "unstarted")
     if what == "unstarted":
         if not state.attempts:
             node.started_at = None
-        free_places(tree, node, used=False)
         tree.schedule(node)
         return
 
     state.attempts += 1
     state.progress = 0.0
-    if state.places:
-        free_places(tree, node, used=True)
+    if what != "crashed":
+        state.crashes, state.crashed_ahead = 0, False
     if node.up is not None:  # its claim may have found their rows locked
-        start_plans_above(tree, node)
+        for plan in start_plans_above(node):
+            tree.touch(plan)
     if what == "completed":
-        _complete(tree, node, report, keys)
+        _complete(tree, node, state, report, ids)
     elif cancel_mode(node):
         conclude(tree, node, "cancelled")
     else:
-        _retry_or_fail(tree, node, report)
+        _retry_or_fail(tree, node, state, _blamed(node, state, report))
 
 
-def _complete(tree: Tree, node: Node, report: Report, keys: Iterator[tuple[int, int]]) -> None:
-    state = node.state
-    state.returned, state.checkpointed, state.defied = True, False, bool(state.cancel)
+def _note_news(tree: Tree, node: Node, state: JobState, report: Report) -> None:
+    if report.checkpoint is not None:
+        node.checkpoint, state.has_checkpoint = report.checkpoint, True
+        state.crashes, state.crashed_ahead = 0, False
+    if report.awaits is not None:
+        state.awaits = report.awaits
+    if state.permits:
+        tree.released.setdefault("started", []).append(node.id)
+
+
+def _complete(tree: Tree, node: Node, state: JobState, report: Report, ids: NewIds) -> None:
+    state.returned, state.has_checkpoint, state.defied_cancel = True, False, bool(state.cancel.own)
     state.exit_status, state.error = report.exit_status, None
     tally(tree, node, 0, 1)
-    if report.continuation is None:
+    if report.returned_plan is None:
         node.result = report.result
-        conclude(tree, node, "completed")
     else:
-        state.continued, node.result = True, ""  # in place of an earlier run's
-        append(tree, node, report.continuation, keys)
-        open_up(node)
+        state.returned_plan, node.result = True, ""  # in place of an earlier run's
+        append(tree, node, report.returned_plan, ids)
+    state.open(tree, node)
 
 
-def _retry_or_fail(tree: Tree, node: Node, report: Report) -> None:
-    state, error, after = node.state, report.error, report.after
-    if report.what == "crashed":
-        state.crashes += 1
-        message = f"its worker died while running it (crash {state.crashes} of {MAX_CRASHES})"
-        error = Failure("WorkerCrashed", message, job=node.name)
-        after = 0 if state.crashes < MAX_CRASHES else None
-    elif report.what == "failed":
-        state.failures += 1
+def _blamed(node: Node, state: JobState, report: Report) -> Report:
+    """What a crash comes to. Only a job that no newer one ran beside is failed at the fifth."""
+    if report.what != "crashed":
+        return report
+    state.crashes += 1
+    if report.claim_id % 2:
+        state.crashed_ahead = True
+        return msgspec.structs.replace(report, what="interrupted")
+    is_last = state.crashes >= (MAX_CRASHES if report.was_newest else _MAX_SHARED_CRASHES)
+    message = f"its worker died while running it (crash {state.crashes})"
+    error = Failure("WorkerCrashed", message, job=node.name)
+    return msgspec.structs.replace(report, error=error, after=None if is_last else 0)
 
+
+def _retry_or_fail(tree: Tree, node: Node, state: JobState, report: Report) -> None:
+    error, after = report.error, report.after
+    state.failures += report.what == "failed"
     if error is not None and after is None:
         tally(tree, node, failed=1)
         conclude(tree, node, "failed", error)
+        if report.what == "crashed":
+            tree.failed.append(node)
         return
-
-    record = Record(
+    attempt = Past(
         "attempt",
         "pending" if error is None else "failed",
         tree.now,
         node.started_at,
-        run=state.run,
-        parent_run=state.parent_run,
+        run=state.run.number,
+        parent_run=state.run.parents,
         attempt=state.attempts,
         error=error,
         note=report.what if error is None else None,
     )
-    tree.records.append((node, record))
+    tree.history.append((node, attempt))
     if error is not None:
         state.error = error
-    state.postponed = "snooze" if report.what == "snoozed" else "backoff"
+    state.is_backing_off = report.what != "snoozed"
     # Even Snooze(0) leaves the ready line for a moment, or it would starve the jobs behind it.
     state.run_at = tree.now + max(after or 0, report.what == "snoozed")
     tree.schedule(node)

@@ -1,10 +1,21 @@
 """What every node goes through: being reached, getting its outcome, and ending."""
 
+from msgspec.structs import replace
+
 from .._base.snapshot import Failure
-from .marks import cancel_mode
-from .node import BLEMISHED, CLAIMED, CLOSING, ENDED, OPEN, WAITING, Node, Outcome
-from .spec import PLAIN
-from .tree import Tree
+from .node import CLAIMED, CLOSING, ENDED, OPEN, WAITING, WITH_ALLOWED_FAILURES, Node
+from .spec import Blueprint
+from .state import Callbacks, Outcome
+from .tree import NewIds, Tree
+
+
+def append(tree: Tree, node: Node, plan: Blueprint, ids: NewIds) -> Node:
+    """Give a node one more member."""
+    member = tree.graft(plan, ids, node, node.state.size)
+    node.state.size += 1
+    tally(tree, node, plan.jobs)
+    tree.schedule(node)
+    return member
 
 
 def reach(tree: Tree, node: Node, input: int | None) -> None:
@@ -12,29 +23,16 @@ def reach(tree: Tree, node: Node, input: int | None) -> None:
     node.stage = WAITING
     if up is not None:
         node.root = up.root or up.id
-        state.input, state.parent_run, state.run_at = input, up.state.run, tree.now
-    elif state.run:
+        state.input, state.run_at = input, tree.now
+        if state.run.parents != up.state.run.number:
+            state.run = replace(state.run, parents=up.state.run.number)
+    elif state.run.number:
         state.run_at = tree.now
-    if spec is not PLAIN and not state.prompt:
+    if not state.run.delay_served:
         if spec.delay or spec.at is not None:
             state.run_at = tree.now + spec.delay if spec.delay else spec.at
         state.deadline = tree.now + spec.expires_after if spec.expires_after else spec.expires_at
     tree.schedule(node)
-
-
-def absorb_cancel(node: Node) -> int:
-    """Let a cancel from above set a container's outcome, if nothing else has."""
-    mode = cancel_mode(node)
-    if mode and node.state.outcome is None:
-        node.state.outcome = "cancelled"
-    return mode
-
-
-def pass_down(tree: Tree, node: Node, position: int) -> None:
-    """Have the child that is under way notice a cancel."""
-    child = tree.child(node, position)
-    if child is not None and child.stage != ENDED:
-        tree.schedule(child)
 
 
 def conclude(tree: Tree, node: Node, outcome: Outcome, error: Failure | None = None) -> None:
@@ -42,48 +40,56 @@ def conclude(tree: Tree, node: Node, outcome: Outcome, error: Failure | None = N
     state = node.state
     if state.outcome is None:
         state.outcome, state.error = outcome, error
-    node.line = node.due = None
+    node.line = node.due = node.unique_key = None
     # Members that were never reached stay dormant: only the counts say that they are cancelled.
     if never := state.total - state.completed - state.failed - state.cancelled:
         tally(tree, node, cancelled=never)
-        if state.flow is not None:
-            state.unreached = never
-    if node.spec.callbacks:
-        node.stage = CLOSING
-        if state.outcome != "cancelled":
-            clean = state.outcome == "completed" and not state.flawed
-            state.due_role = "then" if clean else "catch"
-            state.carry = node.id if clean else state.input
-        tree.schedule(node)
-    else:
+        state.never_reached(never)
+    if not node.spec.callbacks:
         finish(tree, node)
+        return
+    node.stage = CLOSING
+    if state.outcome == "completed" and not state.has_failure:
+        state.callbacks = Callbacks(due="then", input=node.id)
+    elif state.outcome != "cancelled":
+        state.callbacks = Callbacks(due="catch", input=state.input)
+    tree.schedule(node)
+
+
+def fail_unstarted(tree: Tree, node: Node, error: Failure) -> None:
+    """Fail a node that is waiting."""
+    if node.state.has_function:
+        tally(tree, node, failed=1)
+    tree.failed.append(node)
+    conclude(tree, node, "failed", error)
 
 
 def finish(tree: Tree, node: Node) -> None:
+    """Its callbacks have ended too."""
     state = node.state
     assert state.outcome is not None
-    node.stage, node.status, node.finished_at = ENDED, state.outcome, tree.now
-    node.due = node.twin = None
+    node.stage, node.status, node.finished_at, node.due = ENDED, state.outcome, tree.now, None
     if node.started_at is None and state.outcome == "completed":
         node.started_at = tree.now  # an empty plan
-    if state.places:
-        free_places(tree, node, used=False)
+    if state.permits:
+        release_permits(tree, node, used=False)
     if node.up is None:
-        state.held = state.unparking = False
-        if state.tolerated and state.outcome == "completed":
-            node.status = BLEMISHED
+        if state.dispatched.stopped or state.dispatched.resuming:
+            state.dispatched = replace(state.dispatched, stopped=False, resuming=False)
+        if state.allowed_failures and state.outcome == "completed":
+            node.status = WITH_ALLOWED_FAILURES
     else:
         if node.position >= 0:
             node.up.state.ended += 1
-            node.ordinal = node.up.state.ended
+            node.end_order = node.up.state.ended
         tree.ended.append(node)
     tree.changed[node.id] = node
 
 
-def free_places(tree: Tree, node: Node, *, used: bool) -> None:
-    if node.state.places:
-        node.state.places = 0
-        tree.freed.setdefault("used" if used else "unused", []).append(node.id)
+def release_permits(tree: Tree, node: Node, *, used: bool) -> None:
+    if node.state.permits:
+        node.state.permits = 0
+        tree.released.setdefault("used" if used else "unused", []).append(node.id)
 
 
 def tally(
@@ -93,7 +99,7 @@ def tally(
     completed: int = 0,
     failed: int = 0,
     cancelled: int = 0,
-    tolerated: int = 0,
+    allowed_failures: int = 0,
 ) -> None:
     """Change the counts of `node` and of each plan that it is a member of."""
     while node is not None:
@@ -102,24 +108,19 @@ def tally(
         state.completed += completed
         state.failed += failed
         state.cancelled += cancelled
-        state.tolerated += tolerated
+        state.allowed_failures += allowed_failures
         tree.changed[node.id] = node
         node = node.up if node.position >= 0 else None
-
-
-def container_of(node: Node) -> Node | None:
-    """The plan whose counts include this node's."""
-    return node.up if node.position >= 0 else None
 
 
 def unfinished_status(node: Node) -> str:
     """The status to store for a node that has not ended."""
     state, stage = node.state, node.stage
-    if state.held:
+    if state.dispatched.stopped:
         return "stopping"  # until the workspace has seen that nothing runs
     if state.outcome == "cancelled" or (state.outcome and stage == OPEN):
         return "cancelling"
-    if state.cancel and stage < CLOSING:
+    if state.cancel.own and stage < CLOSING:
         return "cancelling"
     if stage == CLAIMED or (stage >= OPEN and node.started_at is not None):
         return "running"

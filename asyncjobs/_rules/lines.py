@@ -9,23 +9,27 @@ from typing import Final
 BACKOFF: Final = "b"
 DELAYED: Final = "d"
 GATED: Final = "g"
-HELD: Final = "h"
-# These two sort last, so that one range of the index holds all that can be claimed.
-READY: Final = "r"
-SUSPECT: Final = "s"
+STOPPED: Final = "h"
 
-SEPARATOR: Final = "\t"  # no queue's name has one
+# The lines that workers take from sort last, so that one range of the index holds them all.
+PARKED: Final = "p"  # sent away from a gate, as no worker would start them; taken to queue anew
+ADMITTED: Final = "q"  # ready, and holding permits
+READY: Final = "r"
+SUSPECT: Final = "s"  # ready, and suspected of crashing workers
+LAST_CHANCE: Final = "t"  # ready, and one crash away from failing
+
+_SEPARATOR: Final = "\t"  # no queue's name has one
 
 
 def job_line(prefix: str, queue: str, name: str) -> str:
-    return f"{prefix}{queue}{SEPARATOR}{name}"
+    return f"{prefix}{queue}{_SEPARATOR}{name}"
 
 
 def parse_job_line(line: str) -> tuple[str, str, str]:
     """The prefix, the queue and the job's name."""
-    queue, _, name = line[1:].partition(SEPARATOR)
+    queue, _, name = line[1:].partition(_SEPARATOR)
     return line[0], queue, name
 
 
-def held_line(root: int) -> str:
-    return f"{HELD}{root}"
+def stopped_line(root: int) -> str:
+    return f"{STOPPED}{root}"

@@ -4,7 +4,7 @@ A restart rewinds only the nodes on one path. Their other members are dealt with
 each is released, so that restarting a batch of a million is as quick as restarting a job.
 """
 
-from .marks import cancel_mode
+from .cancel import cancel_mode
 from .node import DORMANT, ENDED, Node
 
 
@@ -12,14 +12,15 @@ def is_void(node: Node) -> bool:
     """Whether nothing that it did before counts: callbacks fire anew, and `rerun` goes deep."""
     if (up := node.up) is None:
         return False
-    return node.state.parent_run < (up.state.run if node.position < 0 else up.state.floor)
+    above = up.state.run
+    return node.state.run.parents < (above.number if node.position < 0 else above.started_over_in)
 
 
 def is_forgotten(node: Node) -> bool:
-    """Whether it is void, or will be once the chains and batches above it are released."""
+    """Whether it is void, or will be once the plans above it are released."""
     while (up := node.up) is not None:
-        if node.position >= 0 and up.kind in ("job", "flow"):
-            return False  # returned plans and visits are made anew, and the old ones are history
+        if node.position >= 0 and up.state.makes_members:
+            return False  # new members are made, and the old ones are history
         if is_void(node):
             return True
         node = up
@@ -33,23 +34,21 @@ def is_unreached(node: Node) -> bool:
     if is_forgotten(node):
         return True
     if node.position >= 0:
-        is_history = up.kind == "job" and (is_void(node) or is_forgotten(up))
-        if is_history or up.kind == "flow" or node.state.outcome == "completed":
+        if node.state.outcome == "completed" or up.state.keeps_as_ended(up, node):
             return False
-        if node.state.parent_run < up.state.redo:
+        if node.state.run.parents < up.state.run.resumed_in:
             return True
     return up.stage == ENDED and is_unreached(up)
 
 
-def runs_above(node: Node) -> int:
-    """A number that rises whenever a plan around the node is restarted."""
-    return sum(each.state.run for each in node.path()[1:])
+def restarts_above(node: Node) -> int:
+    return sum(each.state.run.number for each in node.path()[1:])
 
 
 def is_cancelled_ahead(node: Node) -> bool:
     """Whether it was cancelled before being reached, and nothing has been restarted since."""
-    state = node.state
-    return node.stage == DORMANT and bool(state.cancel) and state.cancelled_in == runs_above(node)
+    mark = node.state.cancel
+    return node.stage == DORMANT and bool(mark.own) and mark.restarts_above == restarts_above(node)
 
 
 def is_cancel_coming(node: Node) -> bool:
@@ -59,7 +58,7 @@ def is_cancel_coming(node: Node) -> bool:
             return True
         if node.role == "finally":
             return False
-        if node.position >= 0 and up.state.cut and not is_unreached(up):
+        if node.position >= 0 and up.state.cancel.members and not is_unreached(up):
             return True
         node = up
     return bool(cancel_mode(node))

@@ -4,6 +4,8 @@ from typing import Final, Literal
 
 import msgspec
 
+from .record import Record
+
 Kind = Literal["job", "chain", "batch", "flow"]
 Role = Literal["then", "catch", "finally"]
 
@@ -11,16 +13,35 @@ MAX_DEPTH: Final = 100
 FAILED_EXIT: Final = "FAILED"
 
 
-class Gate(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
-    """`size` places that nodes queue for. A limit, a rate and `unique` are each one of these."""
+class Gate(Record, frozen=True, tag_field="kind"):
+    """Something that nodes queue at for a permit. `gates.py` says who is admitted."""
 
     name: str
-    size: int
-    per: int = 0
-    """For a rate: a place comes free this long after its job started, not when the job ends."""
+    size: int = 1
 
 
-class Ending(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+class LimitGate(Gate, frozen=True, tag="limit"):
+    """A permit is held for an attempt, or by a container until it ends."""
+
+
+class RateGate(Gate, frozen=True, tag="rate"):
+    """A permit comes free one `period` after its job started."""
+
+    period: int = 0
+
+
+class UniqueGate(Gate, frozen=True, tag="unique"):
+    """One permit, so that equal calls never overlap."""
+
+
+class TurnstileGate(Gate, frozen=True, tag="turnstile"):
+    """Lets only a few jobs at a time try for both a limit and a rate."""
+
+
+AnyGate = LimitGate | RateGate | UniqueGate | TurnstileGate
+
+
+class Ending(Record, frozen=True):
     """A target that leaves a flow: what `end()`, `fail()` and `stop()` return."""
 
     how: Literal["end", "fail", "stop"]
@@ -32,7 +53,7 @@ class Ending(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
         return f"{self.how}({detail!r})" if detail else f"{self.how}()"
 
 
-class Route(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+class Route(Record, frozen=True):
     """Where a flow goes from one step. `on` is sorted, the most specific pattern first."""
 
     step: str
@@ -40,7 +61,7 @@ class Route(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     on: tuple[tuple[str, str | Ending], ...] = ()
 
 
-class Spec(msgspec.Struct, frozen=True, omit_defaults=True, gc=False, cache_hash=True):
+class Spec(Record, frozen=True, cache_hash=True):
     # What members that come later (added, or returned by the job) inherit.
     queue: str | None = None
     priority: int | None = None
@@ -51,7 +72,7 @@ class Spec(msgspec.Struct, frozen=True, omit_defaults=True, gc=False, cache_hash
     expires_at: int | None = None
     tags: tuple[str, ...] = ()
     rerun: bool = False
-    gates: tuple[Gate, ...] = ()
+    gates: tuple[AnyGate, ...] = ()
     callbacks: tuple[Role, ...] = ()
     """In the order they run. The callback at index i is the child at position -1 - i."""
 
@@ -70,10 +91,15 @@ class Spec(msgspec.Struct, frozen=True, omit_defaults=True, gc=False, cache_hash
     routes: tuple[Route, ...] = ()
 
 
-PLAIN: Final = Spec()
+class Staged(Record, frozen=True):
+    """A hidden node that holds `size` members of a plan, written in earlier transactions."""
+
+    id: int
+    token: int
+    size: int
 
 
-class Blueprint(msgspec.Struct, omit_defaults=True, gc=False):
+class Blueprint(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True, gc=False):
     """A checked and serialised plan, ready to become nodes."""
 
     kind: Kind
@@ -89,5 +115,12 @@ class Blueprint(msgspec.Struct, omit_defaults=True, gc=False):
     """How many jobs it holds, callbacks apart."""
     nodes: int = 1
     """How many nodes are still to be made for it."""
-    staged: int | None = None
-    """The id of a hidden node that holds its members already, there being too many for here."""
+    staged: Staged | None = None
+    """Where its first members are, there being too many for here."""
+
+    def size_in_bytes(self) -> int:
+        """About how much there is still to write."""
+        size = 200 + len(self.args or "")
+        if self.nodes > 1 or self.staged:
+            size += sum([each.size_in_bytes() for each in self.members + self.callbacks])
+        return size

@@ -1,8 +1,16 @@
-"""Cancelling and stopping dispatched work."""
+"""What a caller may do to stored work, besides stopping and restarting it."""
 
-from .node import CLAIMED, ENDED, HARD, OPEN, SOFT, Node
+from msgspec.structs import replace
+
+from .._base.errors import InvalidState
+from .._base.text import printable
+from .kinds.batch import BatchState
+from .node import CLAIMED, OPEN, WAITING, Node
 from .rewind import refresh
-from .runs import is_unreached, runs_above
+from .runs import is_cancel_coming, is_unreached, restarts_above
+from .spec import Blueprint
+from .state import INTERRUPT, LET_FINISH
+from .stop import lift_stop
 from .tree import Tree
 from .views import status_of
 
@@ -14,33 +22,49 @@ def cancel(tree: Tree, node: Node, *, interrupt: bool, progress: float) -> bool:
     if is_unreached(node):
         for each in [each for each in reversed(node.path()) if is_unreached(each)]:
             refresh(tree, each)
-        node.state.cancelled_in = runs_above(node)
+        node.state.cancel = replace(node.state.cancel, restarts_above=restarts_above(node))
     state = node.state
-    if state.held:
-        lift_hold(tree, node)
+    if state.dispatched.stopped:
+        lift_stop(tree, node)
     if state.outcome == "failed" and node.stage == OPEN:
         return False  # the failure came first, and its `catch` is due
-    state.cancel = max(state.cancel, HARD if interrupt else SOFT)
-    node.twin = None  # an equal call that comes now must run, not share this one's end
+    mode = max(state.cancel.own, INTERRUPT if interrupt else LET_FINISH)
+    state.cancel = replace(state.cancel, own=mode)
+    node.unique_key = None  # an equal call that comes now must run, not share this one's end
     tree.marked.append(node)
     tree.schedule(node)
     if state.outcome not in (None, "cancelled"):
         return False
-    if state.frozen_progress is None:
-        state.frozen_progress = progress
+    if state.cancel.progress is None:
+        state.cancel = replace(state.cancel, progress=progress)
     return interrupt or node.stage != CLAIMED
 
 
-def stop(tree: Tree, root: Node) -> bool:
-    """Put a hold on a dispatched plan. False if it has ended or is being cancelled."""
-    if root.stage == ENDED or root.state.cancel or root.state.outcome == "cancelled":
-        return False
-    root.state.held, root.state.unparking = True, False
-    tree.marked.append(root)
-    tree.schedule(root)
-    return True
+def growing_batch(node: Node) -> BatchState:
+    """The state of a batch that can take more members."""
+    if not isinstance(node.state, BatchState):
+        raise InvalidState(printable(f"{node.name} is a {node.kind}: only a batch can grow"))
+    has_outcome = node.state.outcome is not None and not is_unreached(node)
+    if has_outcome or is_cancel_coming(node) or status_of(node) == "cancelled":
+        raise InvalidState(
+            printable(f"{node.name} has its outcome and cannot grow: dispatch the plans instead")
+        )
+    return node.state
 
 
-def lift_hold(tree: Tree, root: Node) -> None:
-    root.state.held, root.state.unparking = False, True
-    tree.schedule(root)
+def merge(tree: Tree, node: Node, call: Blueprint) -> None:
+    """Let a unique call that has not started serve an equal one too, as early as either asks."""
+    state, spec, now = node.state, call.spec, tree.now
+    assert node.stage == WAITING
+    own_time = max(now, state.run_at or now)
+    time = max(now, now + (spec.delay or 0) if spec.at is None else spec.at)
+    deadline = now + spec.expires_after if spec.expires_after else spec.expires_at
+    before = state.run_at, state.deadline, node.queue, node.priority
+    if (time, -call.priority) < (own_time, -node.priority):
+        node.queue = call.queue
+    if time < own_time:
+        state.run_at = time
+    node.priority = max(node.priority, call.priority)
+    state.deadline = deadline and state.deadline and max(deadline, state.deadline)
+    if before != (state.run_at, state.deadline, node.queue, node.priority):
+        tree.schedule(node)

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Literal
+from collections.abc import Callable, Iterator
+from typing import Literal, TypeAlias
 
 import msgspec
 
 from .._base.snapshot import Failure
-from .node import DORMANT, FlowState, Node, State
+from .node import DORMANT, Node
 from .spec import Blueprint, Gate
+from .state import KINDS
 
 CHUNK = 250
 """How many members one transaction loads for release or cancel. A timer goes on with the rest."""
@@ -17,8 +18,12 @@ CHUNK = 250
 # Chains may overdraw by this many chunks, so that those of a chunk can all take their first step.
 _OVERDRAFT = 8
 
+NewIds: TypeAlias = Iterator[tuple[int, int]]
+"""An id and a token for each node to be made."""
+Release = Literal["started", "used", "unused"]
 
-class Record(msgspec.Struct, omit_defaults=True, gc=False):
+
+class Past(msgspec.Struct, omit_defaults=True, gc=False):
     """A piece of history that the node itself no longer shows."""
 
     kind: Literal["attempt", "run", "restart"]
@@ -31,6 +36,14 @@ class Record(msgspec.Struct, omit_defaults=True, gc=False):
     exit_status: str | None = None
     error: Failure | None = None
     note: str | None = None
+
+
+class BrokenPlan(Exception):
+    """A stored row cannot be read, or the rules cannot be applied to it."""
+
+    def __init__(self, root: int, node: int, cause: str) -> None:
+        super().__init__(cause)
+        self.root, self.node = root, node
 
 
 class Tree:
@@ -46,22 +59,27 @@ class Tree:
 
         # What they need before they can go on.
         self.wanted: list[tuple[Node, int, int]] = []
-        self.wanted_visits: dict[int, tuple[Node, str]] = {}
-        self.wanted_parked: dict[int, Node] = {}
+        self.wanted_steps: dict[int, tuple[Node, str, Callable[[Blueprint, NewIds], None]]] = {}
+        self.resuming: dict[int, Node] = {}
 
         # What is to be saved.
         self.created: list[Node] = []
         self.changed: dict[int, Node] = {}
-        self.records: list[tuple[Node, Record]] = []
-        self.knocks: dict[str, Gate] = {}
-        self.taken: list[tuple[Node, Gate]] = []
-        self.freed: dict[Literal["started", "used", "unused"], list[int]] = {}
-        self.marked: list[Node] = []
-        """Nodes with a new mark, which workers that have jobs below them must act on."""
+        self.moved: list[tuple[int, Node, int]] = []
+        """A hidden node, the batch that its members go to, and their first position there."""
+        self.history: list[tuple[Node, Past]] = []
+        self.joined: dict[str, Gate] = {}
+        """The gates whose lines have grown."""
+        self.nested: set[str] = set()
+        """Those of them whose new waiter is inside a plan that holds a permit."""
+        self.granted: list[tuple[Node, Gate]] = []
+        self.released: dict[Release, list[int]] = {}
 
-    @property
-    def has_members(self) -> bool:
-        return bool(self._children)
+        # What others must hear of.
+        self.marked: list[Node] = []
+        """Newly cancelled or stopped, which workers that have jobs below them must act on."""
+        self.failed: list[Node] = []
+        """Failed for good, with no attempt to log that."""
 
     def register(self, node: Node) -> None:
         self.nodes[node.id] = node
@@ -95,17 +113,44 @@ class Tree:
             self._want(node, positions[: max(self.budget, 0)])
         return found
 
-    def want_visit(self, flow: Node, step: str) -> None:
-        """Ask for a new visit. It counts, or a loop that ran no job would never commit."""
+    def want_step(self, node: Node, step: str, use: Callable[[Blueprint, NewIds], None]) -> None:
+        """Ask for a blueprint in the node's `args`. It counts, or a loop could go on for ever."""
         if self._has_credit():
             self.budget -= 1
-            self.wanted_visits[flow.id] = flow, step
+            self.wanted_steps[node.id] = node, step, use
         else:
-            self.postpone(flow)
+            self.postpone(node)
 
     def postpone(self, node: Node) -> None:
         """Leave the rest of this node's work to a later transaction."""
         node.due = self.now
+
+    def graft(self, plan: Blueprint, ids: NewIds, up: Node | None, position: int) -> Node:
+        """Make dormant nodes for a blueprint."""
+        parent = None if up is None else up.id
+        if plan.staged is None:
+            id, token = next(ids)
+            node = Node(
+                None, parent, position, "pending", DORMANT, None, None, None, 0, None, None, None,
+                None, None, plan.queue, plan.priority, KINDS[plan.kind](total=plan.jobs), id, token,
+                plan.kind, plan.name, self.now, plan.spec, plan.args,
+            )  # fmt: skip
+            node.state.start(node)
+            self.created.append(node)
+        else:
+            node = self.nodes[plan.staged.id]
+            node.parent, node.position, node.stage, node.due = parent, position, DORMANT, None
+            node.state.total = plan.jobs
+            self.touch(node)
+        node.up = up
+        self.register(node)
+        for member in plan.members:
+            self.graft(member, ids, node, node.state.size)
+            node.state.size += 1
+        if plan.callbacks:
+            for index, callback in enumerate(plan.callbacks):
+                self.graft(callback, ids, node, -1 - index)
+        return node
 
     def _has_credit(self) -> bool:
         return self.budget > -_OVERDRAFT * CHUNK
@@ -117,38 +162,3 @@ class Tree:
             self.wanted.append((node, min(ends), max(ends)))
         else:
             self.postpone(node)
-
-    def graft(
-        self, plan: Blueprint, keys: Iterator[tuple[int, int]], up: Node | None, position: int
-    ) -> Node:
-        """Make dormant nodes for a blueprint. `keys` gives each its id and token."""
-        parent = None if up is None else up.id
-        if plan.staged is None:
-            id, token = next(keys)
-            node = Node(
-                None, parent, position, "pending", DORMANT, None, None, None, 0, None, None, None,
-                None, None, State(), id, token, plan.kind, plan.name, plan.queue, plan.priority,
-                self.now, plan.spec, plan.args,
-            )  # fmt: skip
-            self.created.append(node)
-        else:
-            node = self.nodes[plan.staged]
-            node.parent, node.position, node.stage, node.due = parent, position, DORMANT, None
-            self.touch(node)
-        node.up = up
-        self.register(node)
-        if plan.kind != "job":
-            state = node.state
-            state.total = plan.jobs
-            for member in plan.members:
-                self.graft(member, keys, node, state.size)
-                state.size += 1
-            if plan.kind == "flow":
-                state.flow = first_flow_state(node)
-        for index, callback in enumerate(plan.callbacks):
-            self.graft(callback, keys, node, -1 - index)
-        return node
-
-
-def first_flow_state(node: Node) -> FlowState:
-    return FlowState(todo=[route.step for route in node.spec.routes[:1]])

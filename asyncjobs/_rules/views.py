@@ -5,10 +5,11 @@ from typing import Any
 
 from .._base.snapshot import Failure, Snapshot, Status
 from .._base.time import optional_datetime, to_datetime
-from .marks import is_held
-from .node import BLEMISHED, CLAIMED, CLOSING, ENDED, Node, public_id
+from .ids import public_id
+from .node import CLOSING, ENDED, WITH_ALLOWED_FAILURES, Node
 from .runs import is_cancel_coming, is_forgotten, is_unreached
 from .spec import FAILED_EXIT
+from .stop import is_stopped
 
 
 def status_of(node: Node) -> Status:
@@ -21,13 +22,15 @@ def status_of(node: Node) -> Status:
             return Status.cancelled
         stored = "pending"
     elif node.stage == ENDED:
-        return Status("completed" if node.status == BLEMISHED else node.status)
+        return Status("completed" if node.status == WITH_ALLOWED_FAILURES else node.status)
     else:
         stored = node.status
     if node.up is not None:
+        if node.top.state.dispatched.broken:
+            return Status.cancelled
         if node.stage != CLOSING and is_cancel_coming(node):
             return Status.cancelling
-        if is_held(node):
+        if is_stopped(node):
             return Status(node.top.status)
     return Status(stored)
 
@@ -37,9 +40,9 @@ def cancellation(name: str) -> Failure:
     return Failure("JobCancelled", "it was cancelled", job=name)
 
 
-def exit_status_of(status: str, given: str | None, kind: str) -> str | None:
+def exit_status_of(node: Node, status: str, given: str | None) -> str | None:
     if status == "failed":
-        return (given if kind == "flow" else None) or FAILED_EXIT
+        return (given if node.state.names_its_failures else None) or FAILED_EXIT
     return (given or "COMPLETED") if status == "completed" else None
 
 
@@ -54,18 +57,15 @@ def snapshot_of(
     state, up = node.state, node.up
     status = status or status_of(node)
     completed, failed, cancelled = state.completed, state.failed, state.cancelled
-    finished_at, frozen_progress = node.finished_at, state.frozen_progress
+    finished_at, progress = node.finished_at, state.cancel.progress
     error = state.error if status in ("failed", "pending", "running", "cancelling") else None
     if is_unreached(node):
         completed = 0 if is_forgotten(node) else completed
-        failed, error, finished_at, frozen_progress = 0, None, None, None
+        failed, error, finished_at, progress = 0, None, None, None
         cancelled = state.total - completed if status == "cancelled" else 0
-
     if status == "completed":
         progress = 1.0
-    elif frozen_progress is not None:
-        progress = frozen_progress
-    else:
+    elif progress is None:
         progress = min(1.0, (completed + failed + reported) / (state.total or 1))
     return Snapshot(
         id=public_id(node.id, node.token),
@@ -76,12 +76,12 @@ def snapshot_of(
         tags=node.spec.tags,
         queue=node.queue,
         args=args,
-        step=_step_of(node),
+        step=state.current_step(),
         status=status,
-        attempt=state.attempts + (node.stage == CLAIMED),
-        exit_status=exit_status_of(status, state.exit_status, node.kind),
+        attempt=state.attempt(node),
+        exit_status=exit_status_of(node, status, state.exit_status),
         error=error,
-        message=state.message,
+        message=state.reported()[1],
         created_at=to_datetime(node.created_at),
         run_at=optional_datetime(state.run_at or (node.created_at if up is None else None)),
         started_at=optional_datetime(node.started_at),
@@ -94,9 +94,3 @@ def snapshot_of(
         cancelled=cancelled,
         progress=progress,
     )
-
-
-def _step_of(node: Node) -> str | None:
-    """The step that a flow is at; for any other plan, the step that it is a visit to."""
-    flow = node.state.flow
-    return node.state.step if flow is None else flow.step

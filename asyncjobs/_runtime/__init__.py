@@ -1,1 +1,1 @@
-"""What applications hold: the runtime, its handles, and the loops behind them."""
+"""What applications hold: the runtime, and its life from start to shutdown."""

@@ -6,12 +6,14 @@ Nothing here records an argument, a result or an exception's message, which may 
 from __future__ import annotations
 
 import contextlib
+import inspect
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
+from msgspec.structs import replace
 from opentelemetry import metrics, propagate, trace
 from opentelemetry.context import attach, detach
 from opentelemetry.metrics import CallbackOptions, Observation
@@ -21,7 +23,8 @@ from .._base.errors import Snooze
 from .._base.stats import QueueStats
 from .._base.time import SECOND
 from .._operations.dispatch import Dispatch
-from .._operations.stats import stats
+from .._queries.stats import stats
+from .._rules.state import Dispatched
 from .._worker.context import Context
 from .._worker.live_context import LiveContext
 
@@ -39,9 +42,9 @@ class Telemetry:
     def __init__(self) -> None:
         self._tracer = trace.get_tracer("asyncjobs")
         meter = metrics.get_meter("asyncjobs")
-        seconds = partial(
-            meter.create_histogram, unit="s", explicit_bucket_boundaries_advisory=_BUCKETS
-        )
+        seconds = partial(meter.create_histogram, unit="s")
+        if "explicit_bucket_boundaries_advisory" in inspect.signature(seconds).parameters:  # 1.30
+            seconds = partial(seconds, explicit_bucket_boundaries_advisory=_BUCKETS)
         self._sent = meter.create_counter("messaging.client.sent.messages", "{message}")
         self._consumed = meter.create_counter("messaging.client.consumed.messages", "{message}")
         self._failures = meter.create_counter("asyncjobs.job.failures", "{attempt}")
@@ -65,7 +68,7 @@ class Telemetry:
             carrier: dict[str, str] = {}
             propagate.inject(carrier)
             for item in items:
-                item.trace = carrier or None
+                item.origin = replace(item.origin or Dispatched(), trace=carrier or None)
             try:
                 yield
             except Exception as error:
@@ -85,7 +88,7 @@ class Telemetry:
         self._wait.record(max(0.0, waited / SECOND), labels)
         details = {"messaging.message.id": context.id, "asyncjobs.job.attempt": context.attempt}
         # Attached, so that the job has the request's baggage too.
-        token = attach(propagate.extract(node.top.state.trace or {}))
+        token = attach(propagate.extract(node.top.state.dispatched.trace or {}))
         sender = trace.get_current_span().get_span_context()
         links = [Link(sender)] if sender.is_valid else []
         name, began = f"process {node.queue}", time.perf_counter()
@@ -106,7 +109,7 @@ class Telemetry:
             detach(token)
 
     async def sample(self, session: Session) -> float:
-        queues = (await session.store.read(partial(stats, session.store))).queues
+        queues = (await session.client.browse(partial(stats, session.client.store))).queues
         self._queues.update(queues)
         for name in self._queues:  # one that has emptied must be seen to fall to 0
             _samples[name] = time.monotonic(), queues.get(name, QueueStats())

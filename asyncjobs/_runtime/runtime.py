@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import contextlib
 import os
 import sys
@@ -10,28 +9,26 @@ import zoneinfo
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from datetime import timedelta
 from functools import partial
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import Any, Self, TypeVar
 
 from .._base.errors import InvalidPlan, InvalidState
 from .._base.snapshot import Snapshot, Status
 from .._base.stats import Stats
 from .._base.text import suggesting_options, whole_number
 from .._base.time import Duration, seconds
+from .._client import lookup
+from .._client.dispatcher import Access
+from .._client.handle import Handle
 from .._operations import steering
-from .._operations.stats import stats
 from .._plans.job import Job
 from .._plans.options import Middleware, flag, middleware_list, queue_name
 from .._plans.plan import Plan, require_plan
 from .._plans.schedule import CatchUp, Schedule
+from .._queries.stats import stats
 from .._stores.location import Durability, make_store
-from . import blocking, dispatching, lookup, running
-from .handle import Handle
+from . import blocking, owned
 from .session import Session
-from .settings import Settings, checked_durability, checked_queues
-
-if TYPE_CHECKING:
-    from ..testing import Clock
-    from ..testing._fake import Recorder
+from .settings import Clock, Settings, checked_durability, checked_queues
 
 R = TypeVar("R")
 
@@ -40,7 +37,8 @@ class Runtime:
     """Stores and runs plans, while inside `async with runtime:`. Making one does no I/O.
 
     `db` is a file path, `":memory:"` or a `postgresql://` URL. `concurrency` is how many jobs run
-    at once here. `queues` is a list in priority order, or a mapping to each queue's concurrency;
+    at once here, and `threads` how many of those may be plain `def`s.
+    `queues` is a list in priority order, or a mapping to each queue's concurrency;
     None is all. With `work=False` it only dispatches and observes. `durability="process"` is
     faster, and survives a crash of the process but not a power cut. On leaving the block, running
     jobs get `shutdown_timeout` to finish. An interrupted job gets `cancel_timeout` to clean up.
@@ -53,6 +51,7 @@ class Runtime:
         db: str | os.PathLike[str],
         *,
         concurrency: int = 100,
+        threads: int | None = None,
         queues: Iterable[str] | Mapping[str, int] | None = None,
         work: bool = True,
         durability: Durability = "full",
@@ -66,6 +65,7 @@ class Runtime:
         self._settings = Settings(
             db,
             whole_number(concurrency, "concurrency", least=1),
+            None if threads is None else whole_number(threads, "threads", least=1),
             checked_queues(queues),
             flag(work, "work"),
             durability,
@@ -79,7 +79,7 @@ class Runtime:
         """Replacements for the factories given to `Inject`, for tests."""
         self._schedules: dict[str, Schedule] = {}
         self._session: Session | None = None
-        self._recorder: Recorder | None = None
+        self._access = Access()
         self._pid: int | None = None
 
     def __repr__(self) -> str:
@@ -92,14 +92,14 @@ class Runtime:
             raise InvalidState("this runtime is started already: enter it once, and share it")
         _refuse_while_child_imports()
         self._session = session = Session(self, self._settings)
-        self._pid = os.getpid()
+        self._access.started, self._pid = session.client, os.getpid()
         try:
             await session.open()
         except BaseException:
-            self._session = None
+            self._session = self._access.started = None
             raise
         if self._settings.clock is not None:
-            self._settings.clock._runtimes.add(self)
+            self._settings.clock._govern(self)
         return self
 
     async def __aexit__(self, kind: type[BaseException] | None, *_: object) -> None:
@@ -107,7 +107,7 @@ class Runtime:
         try:
             await self._session.close(drain=kind is None)
         finally:
-            self._session = None
+            self._session = self._access.started = None
 
     @contextlib.asynccontextmanager
     async def lifespan(self, app: object = None) -> AsyncIterator[None]:
@@ -123,7 +123,8 @@ class Runtime:
     @property
     def healthy(self) -> bool:
         """Whether it is started and every internal loop works. If not, the log says why."""
-        return self._session is not None and self._session.is_open and self._session.health.is_good
+        client = self._access.started
+        return client is not None and client.is_open and client.health.is_good
 
     # Dispatching.
 
@@ -137,23 +138,13 @@ class Runtime:
         with the transaction that is open on it.
         """
         require_plan(plan, "dispatch()")
-        if self._recorder is not None:
-            if (real := await self._recorder.offer(plan, key=key, connection=connection)) is None:
-                return self._recorder.last_handle()
-            plan = real
-        session = self._open_session()
-        if connection is not None:
-            return Handle(self, await dispatching.dispatch_within(session, plan, key, connection))
-        return Handle(self, (await dispatching.dispatch_one(session, plan, key))[0])
+        return (await self._access.dispatcher.dispatch(plan, key, connection))[0]
 
     async def dispatch_many(self, plans: Iterable[Plan[R]]) -> list[Handle[R]]:
         """Store independent plans in one transaction."""
         if isinstance(plans, Plan):
             raise TypeError("dispatch_many() takes a list of plans: for one, use dispatch()")
-        if self._recorder is not None:
-            return [await self.dispatch(plan) for plan in plans]
-        stored = await dispatching.dispatch_all(self._open_session(), plans)
-        return [Handle(self, ref) for ref, _ in stored]
+        return await self._access.dispatcher.dispatch_many(list(plans))
 
     def dispatch_sync(self, plan: Plan[Any], *, key: str | None = None) -> str:
         """`dispatch` from a thread, or from a program with no event loop. Returns the id."""
@@ -166,9 +157,7 @@ class Runtime:
         `finally_`. Work with a `key` is left to go on instead, and running it again resumes it.
         So is a bare call of a `unique` job, which others may be waiting for too.
         """
-        if self._recorder is not None:
-            return await (await self.dispatch(plan, key=key))
-        return await running.run(self._open_session(), plan, key)
+        return await owned.run(self._access, plan, key, self._settings.patience)
 
     def schedule(
         self,
@@ -191,7 +180,7 @@ class Runtime:
         if not other.is_same_as(schedule):
             raise InvalidPlan(f"another schedule is named {schedule.name!r}: choose another name")
         if self._session is not None:
-            self._session.loop.call_soon_threadsafe(self._session.scheduler.changed.set)
+            self._session.client.loop.call_soon_threadsafe(self._session.scheduler.changed.set)
 
     # Finding and steering.
 
@@ -199,9 +188,9 @@ class Runtime:
         """The handle of stored work, by its id or its key. Raises `NotFound` if there is none."""
         if (id is None) == (key is None):
             raise TypeError("get() takes an id or a key: get(id), or get(key=...)")
-        session = self._open_session()
-        found = lookup.by_id(session, str(id)) if key is None else lookup.by_key(session, key)
-        return Handle(self, await found)
+        client = self._access.client
+        found = lookup.by_id(client, str(id)) if key is None else lookup.by_key(client, key)
+        return Handle(self._access, await found)
 
     async def find(
         self,
@@ -217,47 +206,34 @@ class Runtime:
         A job as the `name` stands for its aliases too.
         """
         wanted = lookup.checked_filter(status, name, queue, tag)
-        async for snapshot in lookup.newest_first(self._open_session(), wanted, before):
+        async for snapshot in lookup.newest_first(self._access.client, wanted, before):
             yield snapshot
 
     async def drain(self) -> None:
         """Return when nothing that this runtime can run is due, running or awaiting a retry."""
         session = self._open_session()
-        if session.own_attempt() is not None:
+        if session.client.caller() is not None:
             raise InvalidState("drain() in a job would wait for that job: await handles instead")
         await session.drain()
 
     async def pause(self, queue: str) -> None:
         """Keep every worker from starting the queue's jobs, until `resume`. Running ones finish."""
-        await self._open_session().write(partial(steering.set_paused, queue_name(queue), True))
+        await self._access.client.write(partial(steering.set_paused, queue_name(queue), True))
 
     async def resume(self, queue: str) -> None:
         """Undo `pause`."""
-        await self._open_session().write(partial(steering.set_paused, queue_name(queue), False))
+        await self._access.client.write(partial(steering.set_paused, queue_name(queue), False))
 
     async def stats(self) -> Stats:
         """Counts and the oldest wait for each queue, the live workers, schedules and activity."""
-        session = self._open_session()
-        return await session.read(partial(stats, session.store))
+        client = self._access.client
+        return await client.browse(partial(stats, client.store))
 
     # Its own.
 
     def _open_session(self) -> Session:
-        session = self._session
-        if session is None or not session.is_open:
-            raise InvalidState(
-                "the runtime is not started: use it inside `async with runtime:`, "
-                "or give the application `lifespan=runtime.lifespan`"
-            )
-        if session.loop is not asyncio.get_running_loop():
-            raise InvalidState(
-                "the runtime was started on another event loop: enter it on this one, "
-                "or write `await asyncio.to_thread(runtime.dispatch_sync, plan)`"
-            )
-        return session
-
-    async def _begin_run(self, plan: Plan[R], key: str | None) -> Handle[R]:
-        return await running.begin(self._open_session(), plan, key)
+        assert self._access.client and self._session is not None
+        return self._session
 
 
 def _refuse_while_child_imports() -> None:

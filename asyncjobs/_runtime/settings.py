@@ -5,20 +5,27 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Any, Protocol
 
 from .._base.text import labels, nearest, whole_number
 from .._plans.options import Middleware, queue_name
 from .._stores.location import Durability
+from .._worker.settings import WorkerSettings
 
-if TYPE_CHECKING:
-    from ..testing import Clock
+
+class Clock(Protocol):
+    """What a runtime asks of `asyncjobs.testing.Clock`."""
+
+    def _micros(self) -> int: ...
+
+    def _govern(self, runtime: Any) -> None: ...
 
 
 @dataclass(frozen=True, repr=False)  # `db` may hold a password
 class Settings:
     db: str | os.PathLike[str]
     concurrency: int
+    threads: int | None
     queues: tuple[str, ...] | Mapping[str, int] | None
     work: bool
     durability: Durability
@@ -31,6 +38,17 @@ class Settings:
     # For the command line.
     create: bool = True
     max_jobs: int | None = None
+
+    def for_worker(self) -> WorkerSettings:
+        threads = self.threads or self.concurrency
+        return WorkerSettings(
+            self.concurrency, threads, self.queues, self.cancel_timeout, self.keep, self.max_jobs
+        )
+
+    @property
+    def patience(self) -> float:
+        """How long a cancelled caller waits for its work to wind down."""
+        return self.cancel_timeout + self.shutdown_timeout
 
 
 def checked_queues(

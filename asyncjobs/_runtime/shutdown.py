@@ -15,11 +15,12 @@ from .._base import log
 from .._base.errors import NotFound, StoreError
 from .._base.snapshot import Status
 from .._base.time import SECOND
+from .._client.lookup import newest_first
 from .._operations import steering
-from .._operations.shift import hand_in
-from .._operations.snapshots import Filter, find
-from .._operations.survey import survey
-from .._rules.node import Ref, parse_public_id
+from .._operations.exchange import hand_in
+from .._queries.snapshots import Filter
+from .._queries.survey import survey
+from .._rules.ids import Ref, parse_public_id
 from .._stores.base import Tx
 from .._worker.worker import Worker
 
@@ -33,7 +34,7 @@ _LAST_WRITE = 0.5  # even with no time left, outcomes that are known deserve a t
 
 class Shutdown:
     def __init__(self, session: Session) -> None:
-        self._session, self._settings = session, session.settings
+        self._session, self._client, self._settings = session, session.client, session.settings
         self.asked = asyncio.Event()
         self._patience, self._draining = anyio.CancelScope(), anyio.CancelScope()
         self._drained: asyncio.Future[None] | None = None
@@ -42,8 +43,8 @@ class Shutdown:
     def ask(self, *, drain: bool) -> asyncio.Future[None] | None:
         """Begin to leave. If that starts with draining, the future tells when it is over."""
         session = self._session
-        if drain and session.worker is not None and not session.store.is_durable:
-            self._drained = session.loop.create_future()
+        if drain and session.worker is not None and not self._client.store.is_durable:
+            self._drained = self._client.loop.create_future()
         self.asked.set()
         return self._drained
 
@@ -62,14 +63,14 @@ class Shutdown:
             with self._draining:
                 await session.drain()
             self._drained.set_result(None)
-        if not session.store.is_durable:
+        if not self._client.store.is_durable:
             await self._cancel_the_rest()
         if worker is None:
             await self._flush(anyio.current_time() + self._settings.cancel_timeout)
             return
 
         async def finish() -> None:
-            if not session.store.is_durable:
+            if not self._client.store.is_durable:
                 await self._run_callbacks()
             worker.stop_taking_work()
             await _until_idle(worker)
@@ -87,7 +88,7 @@ class Shutdown:
             while any(attempt.is_alive for attempt in (*worker.attempts.values(), *worker.lost)):
                 await asyncio.sleep(0.001)
         kept = {id for id, attempt in worker.attempts.items() if attempt.is_alive}
-        store = self._session.store
+        store = self._client.store
         with anyio.move_on_after(_LAST_WRITE * 4, shield=True), contextlib.suppress(StoreError):
             await store.write(partial(hand_in, worker.id, worker.reports[:], kept))
             return
@@ -108,33 +109,30 @@ class Shutdown:
 
     async def _cancel_the_rest(self) -> None:
         """Memory has nowhere to leave work."""
-        session, before = self._session, 2**62
-        while page := await session.read(partial(find, _UNFINISHED, before, 200)):
-            before = page[-1][0]
-            for id, plan in page:
-                log.event(
-                    WARNING, "work_discarded", plan=plan.name, id=plan.id, status=plan.status.value
-                )
-                ref = Ref(*(parse_public_id(plan.id) or (0, 0)), id)
-                with contextlib.suppress(NotFound):
-                    await session.write(partial(steering.cancel, ref, True))
+        async for plan in newest_first(self._client, _UNFINISHED, None):
+            log.event(
+                WARNING, "work_discarded", plan=plan.name, id=plan.id, status=plan.status.value
+            )
+            id, token = parse_public_id(plan.id) or (0, 0)
+            with contextlib.suppress(NotFound):
+                await self._client.write(partial(steering.cancel, Ref(id, token, id), True))
 
     async def _run_callbacks(self) -> None:
         """Those of what was cancelled, which may be in a paused queue or have to wait a little."""
         session = self._session
-        for queue in (await session.read(survey)).paused:
-            await session.write(partial(steering.set_paused, queue, False))
+        for queue in (await self._client.read(survey)).paused:
+            await self._client.write(partial(steering.set_paused, queue, False))
         while True:
             await session.drain()
-            wait = await session.read(_seconds_to_next_timer)
+            wait = await self._client.read(_seconds_to_next_timer)
             if wait is None or anyio.current_time() + wait > self._patience.deadline:
                 break
             await asyncio.sleep(wait)
-        for _, plan in await session.read(partial(find, _WINDING_DOWN, 2**62, 200)):
+        async for plan in newest_first(self._client, _WINDING_DOWN, None):
             log.event(WARNING, "callbacks_discarded", plan=plan.name, id=plan.id)
 
     async def _flush(self, deadline: float) -> None:
-        writer = self._session.writer
+        writer = self._client.writer
         with anyio.move_on_after(max(deadline - anyio.current_time(), _LAST_WRITE)):
             while writer.has_unwritten:
                 await asyncio.sleep(0.001)

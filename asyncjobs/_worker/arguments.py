@@ -7,9 +7,10 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from .._base.errors import InvalidArguments
-from .._operations.nodes import read_large
+from .._client.results import rebuild
+from .._queries.rows import read_large
+from .._rules.kinds.job import job_state
 from .._values.codec import OPEN, Unfit
-from .values import rebuild
 
 if TYPE_CHECKING:
     from .attempt import Attempt
@@ -19,12 +20,11 @@ async def fetch_arguments(attempt: Attempt) -> dict[str, Any]:
     """Its arguments by name, large ones and `PREVIOUS` included. This also loads its checkpoint."""
     node, signature, worker = attempt.node, attempt.job.signature, attempt.worker
     # An earlier attempt at the same job that lost its claim must end first.
-    if earlier := [
-        a.task for a in worker.lost if a.task and a.node.id == node.id and a.node.claim < node.claim
-    ]:
+    lost = () if attempt in worker.lost else worker.lost
+    if earlier := [each.task for each in lost if each.task and each.node.token == node.token]:
         await asyncio.wait(earlier)
-    read = partial(worker.host.read, patient=True)
-    stored = node.args or await read(lambda tx: read_large(tx, "args", node.id))
+    read = partial(worker.client.read, patient=True)
+    stored = node.args or await read(partial(read_large, "args", node.id, node.token))
     named = signature.load(stored or "{}")
     for name in node.spec.previous:
         previous = attempt.claims.inputs.get(node.state.input or 0)
@@ -33,7 +33,7 @@ async def fetch_arguments(attempt: Attempt) -> dict[str, Any]:
         except Unfit as error:
             problem = f"PREVIOUS does not fit the parameter {name!r}: {error}"
             raise InvalidArguments(f"{node.name}: {problem}") from None
-    if node.state.checkpointed:
-        saved = await read(lambda tx: read_large(tx, "checkpoint", node.id))
+    if job_state(node).has_checkpoint:
+        saved = await read(partial(read_large, "checkpoint", node.id, node.token))
         attempt.context.checkpoint = OPEN.load(saved or "null")
     return named

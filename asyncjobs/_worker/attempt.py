@@ -3,34 +3,37 @@
 from __future__ import annotations
 
 import asyncio
-import contextvars
-from collections.abc import Awaitable
-from contextlib import AsyncExitStack
+import contextlib
+import math
+from logging import DEBUG
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, Literal
 
 from anyio import CancelScope
 
+from .._base import log
 from .._base.errors import InvalidArguments, InvalidPlan
+from .._client.client import Client, calling_job, job_fields
+from .._client.sources import run_reading_here
 from .._operations.claim import Claims
 from .._plans.compile import setting_below
 from .._plans.job import known_jobs
 from .._plans.plan import Plan
 from .._rules.attempts import Report, What
+from .._rules.ids import Ref
 from .._rules.node import Node
-from .._rules.spec import PLAIN, Blueprint
+from .._rules.spec import Blueprint, RateGate
 from .._values.codec import Unfit, to_json
-from . import events
 from .arguments import fetch_arguments
 from .context import running
-from .interruption import Interruption
-from .layers import layered_call
+from .groups import Group, Scopes, is_cancelled, scopes_up_to_batch
+from .interruption import REASON, Interruption
 from .live_context import LiveContext
+from .middleware import wrapped_call
 from .outcomes import Hopeless, describe_failure, is_ctrl_c
 from .threads import ThreadCall
 
 if TYPE_CHECKING:
-    from .groups import Group
     from .worker import Worker
 
 Reason = Literal["cancel", "timeout", "shutdown", "lost"]
@@ -42,25 +45,27 @@ class Attempt:
     """Why it was first interrupted. The exception cannot tell: a job may raise any of its own."""
     is_unwanted = False
     """It is to be given back, if it has not begun."""
-    is_abandoned = False
+    is_abandoned = is_overdue = False
     was_told_to_leave = False
     """It has seen `cancel_requested` in a shutdown, so what it returns may be unfinished."""
-    pools: tuple[str, ...] = ()
     holds_slot = False
-    waits = 0
     added: tuple[tuple[int, Blueprint], ...] = ()
     """Members for its batches, which are stored with its next checkpoint or its completion."""
-    task: asyncio.Task[None] | None = None
+    error: BaseException | None = None
+    """What it failed with, until that has been logged."""
+
+    task: asyncio.Task[Any] | None = None
     group: Group | None = None
     """Set when it gets a slot."""
     thread: ThreadCall | None = None
     interruption: Interruption | None = None
     _context: LiveContext | None = None
-    _scopes: tuple[CancelScope, CancelScope] | None = None
+    _shield: CancelScope | None = None
     _timer: asyncio.TimerHandle | None = None
+    _staged: tuple[Plan[Any], Blueprint | None] | None = None
 
-    def __init__(self, worker: Worker, node: Node, claims: Claims) -> None:
-        self.worker, self.node, self.claims = worker, node, claims
+    def __init__(self, worker: Worker, node: Node, pools: tuple[str, ...], claims: Claims) -> None:
+        self.worker, self.node, self.pools, self.claims = worker, node, pools, claims
         self.job = known_jobs[node.name]
 
     @property
@@ -78,27 +83,26 @@ class Attempt:
         return not (task is None or task.done() or task.get_loop().is_closed())
 
     def start(self) -> None:
-        # A task and a context of its own, so that nothing carries over from a job or a request.
-        self.task = asyncio.Task(
-            self._run(),
-            loop=self.worker.host.loop,
-            name=self.node.name,
-            context=contextvars.Context(),
-        )
+        self.group = self.worker.group.join(self.node)
+        self._own_scopes: Scopes = scopes_up_to_batch(self.node)
+        self.group.start(self._run, self.node.name)
+
+    # Being interrupted.
+
+    def cancel_scopes_of(self, plans: list[int]) -> None:
+        """Cancel the job, or plans around it. Whether that reaches the job is up to the scopes."""
+        assert self.group is not None
+        scopes = self.group.scopes | self._own_scopes
+        for id in plans:
+            scopes[id].cancel(REASON)
+        if is_cancelled(scopes):
+            self._let_cancellation_in("cancel", None)
 
     def interrupt(self, reason: Reason, grace: float | None = None) -> None:
-        is_torn_down = self.worker.is_torn_down
-        self.reason, self.is_unwanted = (
-            self.reason or ("shutdown" if is_torn_down else reason),
-            True,
-        )
-        if self._scopes is None or self.task is None:
-            return
-        if self.interruption is None:
-            self.interruption = Interruption(self.task, *self._scopes)
-            if not is_torn_down:  # else the job has had its one cancellation
-                self.interruption.deliver()
-        self.interruption.insist_after(self.worker.cancel_timeout if grace is None else grace)
+        """Cancel the job's own scope."""
+        if self.group is not None:
+            self._own_scopes[self.node.id].cancel(REASON)
+        self._let_cancellation_in(reason, grace)
 
     def abandon(self) -> None:
         """The worker has closed, and will not hear how the attempt ends."""
@@ -106,123 +110,117 @@ class Attempt:
         if self.thread is not None:
             self.thread.abandon()
 
-    def note_start(self) -> None:
-        """Its function is about to be called, which is when a rate counts it."""
-        if self.node.state.places and self.node.spec.gates[-1].per:
-            self.worker.progress.note_start(self)
+    def _let_cancellation_in(self, reason: Reason, grace: float | None) -> None:
+        worker, self.is_unwanted = self.worker, True
+        self.reason = self.reason or ("shutdown" if worker.is_torn_down else reason)
+        if self._shield is None or self.task is None:
+            return
+        if self.interruption is None:
+            self.interruption = Interruption(self.task, self._shield, lambda: worker.overdue(self))
+            if not worker.is_torn_down:  # else the job has had its one cancellation
+                self.interruption.deliver()
+        self.interruption.insist_after(worker.cancel_timeout if grace is None else grace)
 
-    def batch_around(self, id: int) -> Node | None:
-        """The plan with this id, if the job is below it and not by way of its callbacks."""
-        children = (node for node in self.node.path() if node.parent == id and node.position >= 0)
-        return next((node.up for node in children), None)
+    # As the caller of the runtime.
+
+    def runs_under(self, client: Client) -> bool:
+        return self.task is not None and client is self.worker.client
+
+    def waiting_for(
+        self, ref: Ref, *, to_end: bool
+    ) -> contextlib.AbstractAsyncContextManager[None]:
+        return self.worker.lending.waiting(self, ref, to_end)
+
+    # Running.
 
     def report(self, what: What) -> Report:
         node = self.node
-        report = Report(node.id, node.root or node.id, node.claim, what, node.spec is PLAIN)
+        report = Report(node.id, node.root or node.id, node.claim_id, what, node)
         if (context := self._context) is not None:
             report.exit_status = context.exit_status
             if context.fraction or context.message is not None or what == "running":
                 report.progress, report.message = context.fraction, context.message
         return report
 
+    def log(self, level: int, event: str, **fields: Any) -> None:
+        log.event(
+            level, event, **job_fields(self.node, self.node.state.attempt(self.node)), **fields
+        )
+
+    def note_start(self) -> None:
+        """Its function is about to be called, which is when a rate counts it."""
+        if self.node.state.permits and isinstance(self.node.spec.gates[-1], RateGate):
+            self.worker.progress.note_start(self)
+
+    def stage_in_thread(self, value: Any) -> None:
+        """A lazy batch is read where it was made, while what was injected is still open."""
+        if isinstance(value, Plan) and value._weight == math.inf:
+            reason = self.reason
+            blueprint = run_reading_here(
+                self._prepare(value),
+                self.worker.client.loop,
+                lambda: self.reason != reason or self.is_overdue,
+            )
+            self._staged = value, blueprint
+
     async def _run(self) -> None:
+        """Whatever goes wrong, this ends in a report."""
         began = perf_counter()
+        self.task = task = asyncio.current_task()
         running.set(self)
+        calling_job.set(self)
+        # The innermost is the shield by which a cancellation is let in only once.
+        scopes = [*self._own_scopes.values(), shield := CancelScope(shield=True)]
+        for scope in scopes:
+            scope.__enter__()  # as an ExitStack would, at a fraction of its cost
+        self._shield = shield
         try:
-            if self.is_unwanted:
-                report = self.report("unstarted")
-            elif self.job.can_wait or self.worker.host.middleware:
-                report = await self._interruptibly(self._perform())
-            else:  # nothing can interrupt it, and scopes would cost more than all the rest
-                report = await self._perform()
-        except KeyboardInterrupt:
-            # It is meant for the program, and stops the loop as it would from any other task.
-            assert self.task is not None
-            self.task.add_done_callback(asyncio.Task.exception)
-            self.reason = self.reason or "shutdown"
-            self.worker.finished(self, self.report("interrupted"), perf_counter() - began)
-            raise
+            report = self.report("unstarted") if self.is_unwanted else await self._perform()
+        except BaseException as error:  # also SystemExit, which would end the loop
+            report = self._report_of(error)
+        self._shield = None
+        if self.interruption is not None:
+            self.interruption.end()
+        if task is not None and task.cancelling():
+            # One that the job left pending would end the task, and the group would pass that on.
+            with contextlib.suppress(asyncio.CancelledError):
+                await asyncio.sleep(0)
+        for scope in reversed(scopes):
+            with _scopes_left_open:
+                scope.__exit__(None, None, None)
         self.worker.finished(self, report, perf_counter() - began)
         # The task's context refers to this attempt: without the cycle, both are freed at once.
-        self.task = None
-
-    async def _interruptibly(self, work: Awaitable[Report]) -> Report:
-        if self._scopes is not None:
-            return await work
-        with CancelScope() as outer, CancelScope(shield=True) as shield:
-            self._scopes = outer, shield
-            try:
-                return await work
-            except BaseException as error:  # the outer scope would swallow a cancellation
-                return self._report_of(error)
-            finally:
-                self._scopes = None
-                if self.interruption is not None:
-                    self.interruption.end()
-        raise AssertionError("no exception reaches the scopes")
-
-    def _report_of(self, error: BaseException) -> Report:
-        if self._timer is not None:
-            self._timer.cancel()
-        if is_ctrl_c(error):
-            raise error if isinstance(error, KeyboardInterrupt) else KeyboardInterrupt
-        if self.reason is None and self.worker.is_torn_down:
-            self.reason = "shutdown"
-        report = self.report("interrupted")
-        if self.reason == "timeout" and not isinstance(error, TimeoutError):
-            # The cancellation's frames show where the job was when its time ran out.
-            error = self._timeout_error().with_traceback(error.__traceback__)
-        if self.reason in (None, "timeout"):
-            describe_failure(report, error, self.job, self.node)
-        return report
+        self.task = self.error = None
 
     async def _perform(self) -> Report:
         job, node, worker = self.job, self.node, self.worker
         try:
-            if node.args is None or node.spec.previous or node.state.checkpointed or worker.lost:
-                named = await fetch_arguments(self)
-                if self.reason is not None:
-                    return self.report("unstarted")
-            else:
-                named = job.signature.load(node.args)
-            args, kwargs = job.signature.spread(named)
+            args, kwargs = job.signature.spread(await fetch_arguments(self))
         except InvalidArguments as error:
-            return self._report_of(Hopeless(error))
-        except BaseException as error:
-            return self._report_of(error)
-
-        try:
-            if not job.is_bare or worker.host.middleware:
-                return await self._call_in_layers(args, kwargs)
-            self._begin()
-            if node.state.places:
-                self.note_start()
-            value = await job.fn(*args, **kwargs)
-            if isinstance(value, Plan):
-                return await self._interruptibly(self._continue(value))
-            return self._result(value)
-        except BaseException as error:  # also SystemExit, which would end the loop
-            return self._report_of(error)
-
-    async def _call_in_layers(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Report:
-        async with AsyncExitStack() as stack:
-            call = await layered_call(self, args, kwargs, stack)
-            self._begin()
-            value = await call()
-            # Still inside, since a lazy batch that the job returns may read what was injected.
-            return await self._continue(value) if isinstance(value, Plan) else self._result(value)
-        raise AssertionError("nothing on the stack swallows an exception")
+            raise Hopeless(error) from None
+        if self.reason is not None:
+            return self.report("unstarted")
+        if not job.is_async or job.middleware or job.signature.injected or worker.host.middleware:
+            async with contextlib.AsyncExitStack() as stack:
+                call = await wrapped_call(self, args, kwargs, stack)
+                self._begin()
+                value = await call()
+                # Still inside, since a lazy batch that it returns may read what was injected.
+                return await self._continue(value) if isinstance(value, Plan) else self._end(value)
+        self._begin()
+        if node.state.permits:
+            self.note_start()
+        value = await job.fn(*args, **kwargs)
+        return await self._continue(value) if isinstance(value, Plan) else self._end(value)
 
     def _begin(self) -> None:
-        node, worker = self.node, self.worker
-        if worker.logs_starts:
-            events.job_started(node)
-        if timeout := node.spec.timeout or self.job.timeout:
-            self._timer = worker.host.loop.call_later(timeout, self.interrupt, "timeout")
+        if self.worker.logs_starts:
+            self.log(DEBUG, "job_started")
+        if timeout := self.node.spec.timeout or self.job.timeout:
+            self._timer = self.worker.client.loop.call_later(timeout, self.interrupt, "timeout")
 
-    def _result(self, value: Any) -> Report:
-        if self._timer is not None or self.reason is not None:
-            self._check_return()
+    def _end(self, value: Any) -> Report:
+        self._check_return()
         report = self.report("completed")
         try:
             report.result, report.added = to_json(self.job.result_codec.checked(value)), self.added
@@ -231,14 +229,19 @@ class Attempt:
         return report
 
     async def _continue(self, plan: Plan[Any]) -> Report:
+        is_staged = self._staged is not None and self._staged[0] is plan
+        blueprint = self._staged[1] if self._staged and is_staged else await self._prepare(plan)
+        report = self.report("completed")
+        report.result, report.returned_plan, report.added = "null", blueprint, self.added
+        return report
+
+    async def _prepare(self, plan: Plan[Any]) -> Blueprint | None:
         self._check_return()
         try:
-            continuation = await self.worker.host.continuation(plan, setting_below(self.node))
+            dispatcher = self.worker.host.access.dispatcher
+            return await dispatcher.returned_plan(plan, setting_below(self.node))
         except InvalidPlan as error:
             raise Hopeless(error) from None
-        report = self.report("completed")
-        report.result, report.continuation, report.added = "null", continuation, self.added
-        return report
 
     def _check_return(self) -> None:
         """The function has returned, which does not count if it was late or was cut short."""
@@ -247,13 +250,32 @@ class Attempt:
         if self.reason == "timeout":
             raise self._timeout_error()
         if self.was_told_to_leave:
-            raise asyncio.CancelledError
+            raise InterruptedError
+
+    def _report_of(self, error: BaseException) -> Report:
+        if self._timer is not None:
+            self._timer.cancel()
+        if is_ctrl_c(error):  # it is meant for the program, and stops the loop as from any task
+            self.reason = self.reason or "shutdown"
+            self.worker.client.loop.call_soon(_raise, KeyboardInterrupt)
+        if self.reason is None and self.worker.is_torn_down:
+            self.reason = "shutdown"
+        report = self.report("interrupted")
+        if self.reason == "timeout" and not isinstance(error, TimeoutError):
+            # The cancellation's frames show where the job was when its time ran out.
+            error = self._timeout_error().with_traceback(error.__traceback__)
+        if self.reason in (None, "timeout"):
+            self.error = describe_failure(report, error, self.job, self.node)
+        return report
 
     def _timeout_error(self) -> TimeoutError:
         limit = self.node.spec.timeout or self.job.timeout
         return TimeoutError(f"the attempt took longer than its timeout of {limit:g} s")
 
 
-def running_attempt() -> Attempt | None:
-    attempt = running.get()
-    return attempt if isinstance(attempt, Attempt) else None
+# A job that abandons a generator inside a scope of its own keeps ours from being left.
+_scopes_left_open = contextlib.suppress(RuntimeError)
+
+
+def _raise(error: type[BaseException]) -> None:
+    raise error

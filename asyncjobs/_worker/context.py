@@ -17,8 +17,7 @@ from .._values.codec import OPEN, Unfit, to_json
 if TYPE_CHECKING:
     from structlog.typing import FilteringBoundLogger
 
-    from .._runtime.handle import Handle
-    from .._runtime.runtime import Runtime
+    from .._client.handle import Handle
 
 
 class Context:
@@ -51,7 +50,7 @@ class Context:
         self.message: str | None = None
 
     @property
-    def runtime(self) -> Runtime:
+    def runtime(self) -> Any:
         """The runtime that runs the job."""
         raise InvalidState("this job runs apart from any runtime: return a plan to start more work")
 

@@ -1,161 +1,114 @@
-"""The live part of the tree, mirrored as nested task groups.
+"""The live part of the tree, as nested task groups and cancel scopes.
 
-A batch with jobs running here is a task group, and each of its chains a group within it.
-Cancelling a plan cancels its group's scope, and anyio carries that to every group below, except
-those of `finally_` callbacks, whose scopes are shielded.
+A batch with jobs running here is a task group, which owns their tasks and the groups of the batches
+inside it. Every other plan around a job, and the job itself, is a cancel scope in the job's task.
+To cancel a plan is to cancel its scope, and anyio carries that to all that is nested in it. A
+`finally_` is spared because its scope is shielded.
 """
 
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+import contextlib
+import contextvars
+from collections.abc import Callable, Coroutine
+from typing import Any
 
 import anyio
-from anyio.abc import TaskGroup
+from anyio import CancelScope
 
 from .._rules.node import Node
-from .._rules.spec import Role
 
-if TYPE_CHECKING:
-    from .attempt import Attempt
-
-Key = tuple[int, Role | None]
-
-
-class Groups:
-    """All of a worker's groups, below one that holds the jobs dispatched by themselves."""
-
-    def __init__(self, tasks: TaskGroup) -> None:
-        self._top = Group()
-        # Groups that a job has left. Each stays until that job's outcome is stored and it is known
-        # what follows, so that a chain's group lasts from one step to the next.
-        self._left: set[Group] = set()
-        self._reported: set[Group] = set()
-        tasks.start_soon(self._top.run)
-
-    def start(self, attempt: Attempt) -> None:
-        self._top.group_of(attempt.node).add(attempt)
-
-    def leave(self, attempt: Attempt) -> None:
-        assert attempt.group is not None
-        attempt.group.remove(attempt)
-        if attempt.group is not self._top:
-            self._left.add(attempt.group)
-
-    def cancel(self, attempt: Attempt, branch: int | None) -> None:
-        """Cancel the scope of the group that `branch` is in; without one, the job alone."""
-        if branch is None:
-            attempt.interrupt("cancel")
-            return
-        group = attempt.group
-        for node in attempt.node.path():
-            assert group is not None
-            if node.id == branch:
-                group.cancel()
-                return
-            group = group.parent
-
-    def note_reported(self) -> None:
-        """The outcomes so far are on their way to the store."""
-        self._reported |= self._left
-        self._left = set()
-
-    def close_unneeded(self, claimed: Sequence[Node] = ()) -> None:
-        needed = {node.parent for node in claimed} if self._reported else set()
-        while self._reported:
-            if (group := self._reported.pop()).key[0] in needed:
-                self._left.add(group)
-            else:
-                group.close_if_empty()
-
-    def close(self) -> None:
-        self.note_reported()
-        self.close_unneeded()
-        self._top.close_if_empty()
+Scopes = dict[int, CancelScope]
+"""By node id, the outermost first."""
+Work = Callable[[], Coroutine[Any, Any, None]]
 
 
 class Group:
-    """The members of one plan, or its callbacks of one kind."""
+    """A batch's task group; or the worker's own, for what is in no batch."""
 
-    def __init__(self, parent: Group | None = None, key: Key = (0, None)) -> None:
-        self.parent, self.key = parent, key
-        self._tasks = anyio.create_task_group()
-        self._tasks.cancel_scope.shield = key[1] == "finally"
-        self._groups: dict[Key, Group] = {}
-        self._attempts: set[Attempt] = set()
-        self._arrivals: list[Attempt | Group] = []
-        self._open_groups = 0
-        self._is_closing = False
-        self._news = asyncio.Event()
+    def __init__(self, parent: Group | None = None, batch: Node | None = None) -> None:
+        self._parent, self._tasks = parent, anyio.create_task_group()
+        self._key = None if batch is None else _key(batch)
+        self._entered: Scopes = {}
+        self.scopes: Scopes = {}
+        if parent is not None and batch is not None:
+            self._entered = scopes_up_to_batch(batch)
+            self._tasks.cancel_scope.shield = self._entered.pop(batch.id).shield
+            self.scopes = parent.scopes | self._entered | {batch.id: self._tasks.cancel_scope}
+        self._groups: dict[object, Group] = {}
+        self._users = 0
+        self._early: list[tuple[Work, str]] | None = []
+        """What came before the group's own task had begun."""
+        self._closed = asyncio.Event()
 
     async def run(self) -> None:
-        async with self._tasks:
-            try:
-                await self._serve()
-            except asyncio.CancelledError:
-                # Each job has a native task, which is far cheaper than one of the group's, so
-                # the group passes the cancellation on, and waits for the jobs to wind down.
-                self._is_closing = True
-                for attempt in self._attempts:
-                    attempt.interrupt("cancel")
-                with anyio.CancelScope(shield=True):
-                    await self._serve()
-                raise
+        with contextlib.ExitStack() as stack:
+            for scope in self._entered.values():
+                stack.enter_context(scope)
+            async with self._tasks:
+                early, self._early = self._early or [], None
+                for work, name in early:
+                    self.start(work, name)
+                # Open even when cancelled, for the `finally_` callbacks of its members.
+                with CancelScope(shield=True):
+                    await self._closed.wait()
 
-    async def _serve(self) -> None:
-        while True:
-            arrivals, self._arrivals = self._arrivals, []
-            for arrival in arrivals:
-                if isinstance(arrival, Group):
-                    self._tasks.start_soon(arrival.run)
-                else:
-                    arrival.start()
-            if self._is_closing and not self._attempts:
-                return
-            self._news.clear()
-            await self._news.wait()
+    def start(self, work: Work, name: str) -> None:
+        if self._early is not None:
+            self._early.append((work, name))
+        else:  # in a context of its own, so that nothing carries over from a job or a request
+            self._tasks.create_task(work(), name=name, context=contextvars.Context())
 
-    def group_of(self, node: Node) -> Group:
-        """Called on the top group: the group that a node belongs in, opened if need be."""
-        if node.up is None:
-            return self
-        parent, key = self.group_of(node.up), (node.up.id, node.role)
-        if (group := parent._groups.get(key)) is None:
-            group = parent._groups[key] = Group(parent, key)
-            parent._open_groups += 1
-            parent._arrivals.append(group)
-            parent._news.set()
+    def join(self, node: Node) -> Group:
+        """Called on the worker's group: the one that a node belongs in, opened if need be."""
+        while node.up is not None and not _is_in_batch(node):
+            node = node.up
+        group = self if node.up is None else self._group_of(node.up)
+        group._users += 1
         return group
 
-    def add(self, attempt: Attempt) -> None:
-        attempt.group = self
-        self._attempts.add(attempt)
-        if not self._arrivals:
-            self._news.set()
-        self._arrivals.append(attempt)
+    def leave(self) -> None:
+        self._users -= 1
+        if not self._users and self._parent is not None:
+            del self._parent._groups[self._key]
+            self.close()
+            self._parent.leave()
 
-    def remove(self, attempt: Attempt) -> None:
-        self._attempts.discard(attempt)
-        if self._is_closing and not self._attempts:
-            self._news.set()
+    def close(self) -> None:
+        for group in self._groups.values():
+            group.close()
+        self._closed.set()
 
-    def cancel(self) -> None:
-        self._detach()  # jobs that come later, of a callback or a restart, get a new group
-        self._tasks.cancel_scope.cancel()
+    def _group_of(self, batch: Node) -> Group:
+        parent = self.join(batch)
+        if (group := parent._groups.get(_key(batch))) is not None:
+            parent.leave()  # the group counts as its user already
+            return group
+        group = parent._groups[_key(batch)] = Group(parent, batch)
+        parent.start(group.run, batch.name)
+        return group
 
-    def close_if_empty(self) -> None:
-        if self._attempts or self._open_groups:
-            return
-        self._is_closing = True
-        self._news.set()
-        self._detach()
-        if (parent := self.parent) is not None:
-            self.parent = None
-            parent._open_groups -= 1
-            if parent.parent is not None:
-                parent.close_if_empty()
 
-    def _detach(self) -> None:
-        if self.parent is not None and self.parent._groups.get(self.key) is self:
-            del self.parent._groups[self.key]
+def scopes_up_to_batch(node: Node) -> Scopes:
+    """New scopes for a node, and for the plans between it and the nearest batch that it is in."""
+    scope = CancelScope(shield=node.position < 0 and node.role == "finally")
+    if node.up is None or _is_in_batch(node):
+        return {node.id: scope}
+    return scopes_up_to_batch(node.up) | {node.id: scope}
+
+
+def is_cancelled(scopes: Scopes) -> bool:
+    """Whether a cancellation reaches into the innermost of them."""
+    for scope in reversed(scopes.values()):
+        if scope.cancel_called or scope.shield:
+            return scope.cancel_called
+    return False
+
+
+def _is_in_batch(node: Node) -> bool:
+    return node.up is not None and node.position >= 0 and node.up.state.is_concurrent
+
+
+def _key(batch: Node) -> tuple[int, int]:
+    return batch.token, batch.state.run.number  # a restart needs scopes that were never cancelled

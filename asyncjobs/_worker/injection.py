@@ -11,7 +11,6 @@ from typing import Any
 from anyio.abc import TaskGroup
 
 from .._base import log
-from .._base.snapshot import failure_from
 from .._values.markers import Injection
 
 Factory = Callable[..., Any]
@@ -57,8 +56,7 @@ class Injector:
                 await self._closing.wait()
         except BaseException as error:  # a CancelledError or SystemExit would end the worker too
             if made.done():
-                trace = failure_from(error, "").traceback
-                log.event(ERROR, "injection_not_closed", factory=_name(factory), exception=trace)
+                log.event(ERROR, "injection_not_closed", factory=_name(factory), exc_info=error)
                 return
             if not isinstance(error, Exception):
                 cause, error = error, RuntimeError(f"{_name(factory)} raised {error!r}")

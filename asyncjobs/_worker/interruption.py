@@ -2,25 +2,28 @@
 
 A cancelled anyio scope cancels every later await, which cuts `finally: await cleanup()` short. A
 native `Task.cancel()` does not, but breaks through shields. So the job runs in a shielded scope
-inside the one that is cancelled. That shield is lowered until one cancellation has got through,
+inside those that can be cancelled. That shield is lowered until one cancellation has got through,
 and then raised again. When the job's time is up, it is lowered for good.
 """
 
 import asyncio
 import math
+from collections.abc import Callable
 from typing import Any
 
 from anyio import CancelScope
 
-_REASON = "the job was interrupted"
+REASON = "the job was interrupted"
 
 
 class Interruption:
-    def __init__(self, task: asyncio.Task[None], outer: CancelScope, shield: CancelScope) -> None:
+    def __init__(
+        self, task: asyncio.Task[Any], shield: CancelScope, on_time_up: Callable[[], None]
+    ) -> None:
         self._task, self._shield, self._loop = task, shield, task.get_loop()
         self._deadline, self._is_delivering = math.inf, False
         self._timer: asyncio.TimerHandle | None = None
-        outer.cancel(_REASON)
+        self._on_time_up = on_time_up
 
     def deliver(self) -> None:
         # anyio delivers by calling this method, and offers no other way to learn that it has.
@@ -43,14 +46,16 @@ class Interruption:
 
     def end(self) -> None:
         self.count_as_delivered()
+        self._shield.shield = True
         if self._timer is not None:
             self._timer.cancel()
 
     def _cancel_task(self, msg: Any = None) -> bool:
-        if str(msg).endswith(_REASON):  # and not one of the job's own timeouts
+        if str(msg).endswith(REASON):  # and not one of the job's own timeouts
             self.count_as_delivered()
         return asyncio.Task.cancel(self._task, msg)
 
     def _insist(self) -> None:
         self.count_as_delivered()
         self._shield.shield = False
+        self._on_time_up()

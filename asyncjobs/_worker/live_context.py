@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 from .._base.errors import InvalidState, StoreError
 from .._base.time import to_datetime
-from .._operations.shift import settle
-from .._rules.node import public_id
+from .._client.handle import Handle
+from .._operations.exchange import settle
+from .._rules.ids import public_id
 from .context import Context
 
 if TYPE_CHECKING:
-    from .._runtime.handle import Handle
-    from .._runtime.runtime import Runtime
     from .attempt import Attempt
 
 
@@ -25,20 +24,20 @@ class LiveContext(Context):
         super().__init__(
             public_id(node.id, node.token),
             node.name,
-            node.state.attempts + 1,
-            to_datetime(node.top.state.tick or node.state.run_at or node.created_at),
+            node.state.attempt(node),
+            to_datetime(node.top.state.dispatched.tick or node.state.run_at or node.created_at),
             None if owner is None else outcomes[owner],
         )
         self._attempt, self._host = attempt, attempt.worker.host
 
     @property
-    def runtime(self) -> Runtime:
+    def runtime(self) -> Any:
         return self._host.runtime
 
     @property
     def batch(self) -> Handle[Any] | None:
-        batches = (each for each in self._attempt.node.path() if each.kind == "batch")
-        return next((self._host.handle(each.ref) for each in batches), None)
+        batches = (each for each in self._attempt.node.path() if each.state.is_concurrent)
+        return next((Handle(self._host.access, each.ref) for each in batches), None)
 
     @property
     def cancel_requested(self) -> bool:
@@ -56,7 +55,9 @@ class LiveContext(Context):
         report.checkpoint, report.added, attempt.added = checkpoint, attempt.added, ()
         try:
             # Shielded, so that the added members are not lost with a cancelled caller.
-            written = self._host.write(partial(settle, [report]), [report.root], patient=True)
+            written = self._host.client.writer.submit(
+                partial(settle, [report]), [report.root], size=report.size_in_bytes(), patient=True
+            )
             counted = await asyncio.shield(written)
         except StoreError:
             attempt.added = report.added + attempt.added
@@ -66,8 +67,8 @@ class LiveContext(Context):
             raise InvalidState("this attempt has lost its claim, so its checkpoint is not saved")
 
     def _store_sync(self, checkpoint: str) -> None:
-        if asyncio._get_running_loop() is self._host.loop:
+        if asyncio._get_running_loop() is self._host.client.loop:
             raise InvalidState("in an async job, write `await current().save_checkpoint(value)`")
         if self._attempt.is_abandoned:
             raise InvalidState("the runtime has closed, so the checkpoint is not saved")
-        asyncio.run_coroutine_threadsafe(self._store(checkpoint), self._host.loop).result()
+        asyncio.run_coroutine_threadsafe(self._store(checkpoint), self._host.client.loop).result()

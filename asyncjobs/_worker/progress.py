@@ -15,7 +15,7 @@ _COST_PER_JOB = 0.0001  # with thousands reporting, they take turns less often
 
 class Progress:
     def __init__(self, worker: Worker) -> None:
-        self._worker, self._loop = worker, worker.host.loop
+        self._worker, self._loop = worker, worker.client.loop
         self._unsent: set[Attempt] = set()
         self._is_planned = False
         self._interval = _INTERVAL

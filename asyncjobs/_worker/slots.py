@@ -3,53 +3,65 @@
 from __future__ import annotations
 
 import asyncio
-import contextlib
 import os
 from collections import deque
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
-from .._operations.claim import PROCESSES, SUSPECTS, Demand
+from .._operations.demand import LAST_CHANCE, LENDERS, PROCESSES, SUSPECTS, THREADS, Demand
 from .lookahead import Lookahead
 
 if TYPE_CHECKING:
     from .attempt import Attempt
 
-# Claims in one transaction. They bound how long the worker holds the write lock and the event loop,
-# and so how long a cancel or another's dispatch waits. Plain jobs by themselves cost far less.
-MOST_CLAIMS = 250
-MOST_PLAIN_CLAIMS = 2000
+MOST_CLAIMS = 500
+"""In one transaction. It bounds how long a cancel or another's dispatch waits for the worker."""
+
+# Suspects run a few at a time, so that the next crash leaves few, and more with each that ends.
+_FIRST_SUSPECTS, _MORE_SUSPECTS = 4, 2
 
 
 class Slots:
-    def __init__(
-        self, concurrency: int, per_queue: Mapping[str, int], start: Callable[[Attempt], None]
-    ) -> None:
-        self._free, self._start = concurrency, start
-        self._pools = {**per_queue, PROCESSES: max(4, os.cpu_count() or 1), SUSPECTS: 1}
+    def __init__(self, concurrency: int, threads: int, per_queue: Mapping[str, int]) -> None:
+        self._free = concurrency
+        self._pools = {**per_queue, THREADS: threads, PROCESSES: max(4, os.cpu_count() or 1)}
+        # Each pool has its own, or quick jobs elsewhere would have the worker hoard its slow ones.
+        self._ahead, self._ahead_in = Lookahead(), {pool: Lookahead() for pool in self._pools}
+        self._pools |= {SUSPECTS: _FIRST_SUSPECTS, LAST_CHANCE: 1, LENDERS: 2**62}
+        self._most_suspects = _FIRST_SUSPECTS
         self._backlog: dict[tuple[str, ...], deque[Attempt]] = {}
-        self._returning: deque[tuple[Attempt, asyncio.Future[None]]] = deque()
+        self._returning: deque[tuple[Attempt, Callable[[], bool], asyncio.Future[None]]] = deque()
         self.waiting = 0
         """How many jobs are claimed and not started."""
         self.started = 0
-        self.most_claims = MOST_CLAIMS
 
-        # Each pool has its own, or quick jobs elsewhere would have the worker hoard its slow ones.
-        self._ahead, self._ahead_in = Lookahead(), {pool: Lookahead() for pool in self._pools}
-        self._lookaheads = self._ahead, *self._ahead_in.values()
+    @property
+    def are_jobs_quick(self) -> bool:
+        return self._ahead.count > 0
 
     def demand(self) -> Demand:
         """While jobs are quick, it asks for more than there is room for."""
-        pools = {pool: free + self._ahead_in[pool].count for pool, free in self._pools.items()}
+        pools = dict(self._pools)
+        for pool, ahead in self._ahead_in.items():
+            pools[pool] += ahead.count
         for needs, attempts in self._backlog.items():
             for pool in needs:
                 pools[pool] -= len(attempts)
-        total = self._free + self._ahead.count - self.waiting - len(self._returning)
-        return Demand(max(0, min(self.most_claims, total)), pools)
+        at_once = self._free - self.waiting - len(self._returning)
+        # A crash must be known to be the fault of a job at its last chance, and not a suspect's.
+        if pools[LAST_CHANCE] < 1:
+            pools[SUSPECTS] = 0
+        elif pools[SUSPECTS] < self._most_suspects or at_once <= 0:
+            pools[LAST_CHANCE] = 0
+        return Demand(max(0, min(MOST_CLAIMS, at_once + self._ahead.count)), at_once, pools)
 
     def adapt(self) -> None:
-        for each in self._lookaheads:
-            each.adapt(2 * self.most_claims)
+        for each in (self._ahead, *self._ahead_in.values()):
+            each.adapt(2 * MOST_CLAIMS)
+
+    def stop_looking_ahead(self) -> None:
+        for each in (self._ahead, *self._ahead_in.values()):
+            each.stop()
 
     def enqueue(self, attempt: Attempt) -> None:
         if (attempts := self._backlog.get(attempt.pools)) is None:
@@ -65,16 +77,44 @@ class Slots:
                 attempt = attempts.popleft()
                 self.waiting -= 1
                 self.started += 1
-                self._move(attempt, 1)
-                self._start(attempt)
+                self.take(attempt)
+                attempt.start()
+
+    def take(self, attempt: Attempt) -> None:
+        attempt.holds_slot = True
+        self._free -= 1
+        for pool in attempt.pools:
+            self._pools[pool] -= 1
 
     def release(self, attempt: Attempt, duration: float) -> None:
         if attempt.holds_slot:
-            self._move(attempt, -1)
+            self._give_up(attempt)
+        elif attempt.is_overdue:
+            self._pools[THREADS] += 1
         self._ahead.note_finished(duration)
         for pool in attempt.pools:
-            if pool != SUSPECTS:
+            if pool in self._ahead_in:
                 self._ahead_in[pool].note_finished(duration)
+            elif pool == SUSPECTS:
+                self._pools[pool] += _MORE_SUSPECTS
+                self._most_suspects += _MORE_SUSPECTS
+
+    def lend(self, attempt: Attempt) -> None:
+        if attempt.holds_slot:
+            self._give_up(attempt)
+            self.fill()
+
+    def leave_only_its_thread(self, attempt: Attempt) -> None:
+        """It will not end, and other jobs must not wait for it."""
+        self._pools[THREADS] -= 1
+        self.lend(attempt)
+
+    def turn_for(self, attempt: Attempt, is_needed: Callable[[], bool]) -> asyncio.Future[None]:
+        """A slot for a job that has lent its own, ahead of those that have not started."""
+        turn = asyncio.get_running_loop().create_future()
+        self._returning.append((attempt, is_needed, turn))
+        self.fill()
+        return turn
 
     def withdraw(self, unwanted: Callable[[Attempt], bool]) -> Iterator[Attempt]:
         """Take claimed jobs that have not started out of the backlog."""
@@ -87,43 +127,17 @@ class Slots:
                 else:
                     kept.append(attempt)
 
-    def stop_looking_ahead(self) -> None:
-        for each in self._lookaheads:
-            each.stop()
-
-    @contextlib.asynccontextmanager
-    async def lent(self, attempt: Attempt) -> AsyncIterator[None]:
-        """A job that waits for other work lets that work use its slot."""
-        attempt.waits += 1
-        if attempt.holds_slot:
-            self._move(attempt, -1)
-            self.fill()
-        try:
-            try:
-                yield
-            finally:
-                attempt.waits -= 1
-            if _needs_slot(attempt):  # it goes ahead of jobs that have not started
-                turn = asyncio.get_running_loop().create_future()
-                self._returning.append((attempt, turn))
-                self.fill()
-                await turn
-        finally:
-            # A wait that is cut short, as by a timeout, cannot wait for a slot. It overdraws.
-            if _needs_slot(attempt):
-                self._move(attempt, 1)
-
     def _readmit(self) -> None:
         for _ in range(len(self._returning)):
             if self._free <= 0:
                 return
-            attempt, turn = entry = self._returning.popleft()
+            attempt, is_needed, turn = entry = self._returning.popleft()
             if turn.done():
                 continue
-            if not _needs_slot(attempt):
+            if not is_needed():
                 turn.set_result(None)
             elif self._fits(attempt):
-                self._move(attempt, 1)
+                self.take(attempt)
                 turn.set_result(None)
             else:
                 self._returning.append(entry)
@@ -131,12 +145,8 @@ class Slots:
     def _fits(self, attempt: Attempt) -> bool:
         return all(self._pools[pool] > 0 for pool in attempt.pools)
 
-    def _move(self, attempt: Attempt, change: int) -> None:
-        attempt.holds_slot = change > 0
-        self._free -= change
+    def _give_up(self, attempt: Attempt) -> None:
+        attempt.holds_slot = False
+        self._free += 1
         for pool in attempt.pools:
-            self._pools[pool] -= change
-
-
-def _needs_slot(attempt: Attempt) -> bool:
-    return not (attempt.holds_slot or attempt.waits or attempt.task is None)
+            self._pools[pool] += 1

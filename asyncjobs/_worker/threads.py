@@ -17,8 +17,13 @@ _POLL = 0.01
 class ThreadCall:
     """A thread cannot be interrupted, so the job goes on until it returns, whoever cancels."""
 
-    def __init__(self, call: Callable[..., Any], factories: Mapping[str, Factory]) -> None:
-        self._call, self._factories = call, factories
+    def __init__(
+        self,
+        call: Callable[..., Any],
+        factories: Mapping[str, Factory],
+        on_return: Callable[[Any], None],
+    ) -> None:
+        self._call, self._factories, self._on_return = call, factories, on_return
         self._scope = CancelScope(shield=True)
         self.is_running = self._is_withdrawn = False
 
@@ -49,7 +54,8 @@ class ThreadCall:
                 return None
             with ExitStack() as stack:
                 injected = {name: enter_sync(each, stack) for name, each in self._factories.items()}
-                return self._call(**injected)
+                self._on_return(value := self._call(**injected))
+                return value
         except KeyboardInterrupt as error:  # the job's own: Ctrl-C reaches only the main thread
             raise Hopeless(error) from None
         finally:

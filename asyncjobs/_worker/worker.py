@@ -6,7 +6,7 @@ import asyncio
 import math
 import secrets
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from logging import DEBUG, INFO, WARNING
 from typing import TYPE_CHECKING
 
@@ -14,140 +14,169 @@ import anyio
 from anyio.abc import TaskGroup
 
 from .._base import log
-from .._operations.claim import PROCESSES, SUSPECTS, Abilities, Demand, Taker, Verdict
-from .._operations.shift import Order, Shift
-from .._plans.job import needs_process
-from .._rules.attempts import Report
-from .._rules.node import HARD
-from .._rules.spec import PLAIN
-from .._rules.waiting import SUSPECT_AFTER
-from . import events
+from .._base.errors import InvalidState
+from .._operations.claim import ClaimStatus
+from .._operations.demand import LAST_CHANCE, LENDERS, Claimant, Demand
+from .._operations.exchange import Offer, Reply
+from .._operations.saving import MOST_BYTES
+from .._rules.attempts import Report, ends_its_siblings
 from .attempt import Attempt
-from .groups import Groups
+from .groups import Group
 from .host import Host
-from .injection import Injector
+from .injection import Factory, Injector
+from .lending import Lending
+from .outcomes import log_outcome
 from .progress import Progress
-from .slots import MOST_CLAIMS, MOST_PLAIN_CLAIMS, Slots
+from .settings import WorkerSettings
+from .slots import MOST_CLAIMS, Slots
 
 if TYPE_CHECKING:
     from .processes import Processes
 
 _STALL_CHECK = 0.025
 _TURN = 32
-_NOTHING = Demand(0, {})
+_PEERS_TURN = 0.03  # for other workers to take their share
+_LAST_CHANCE_ALONE = 1.0
 
 
 class Worker:
     def __init__(
         self,
         host: Host,
+        settings: WorkerSettings,
+        overrides: Mapping[Factory, Factory],
         tasks: TaskGroup,
-        concurrency: int,
-        queues: Sequence[str] | Mapping[str, int] | None,
-        cancel_timeout: float,
     ) -> None:
-        self.id = secrets.randbits(62) + 1
-        self.host, self.cancel_timeout = host, cancel_timeout
-        self._per_queue = per_queue = queues if isinstance(queues, Mapping) else {}
-        ranks = None if queues is None else {q: i * (not per_queue) for i, q in enumerate(queues)}
-        self.abilities = Abilities(needs_process, ranks)
-        self._groups = Groups(tasks)
-        self.slots = Slots(concurrency, per_queue, self._groups.start)
-        self.progress = Progress(self)
-        self.injector = Injector(host.runtime.overrides, tasks)
+        self.host, self.client, self.settings = host, host.client, settings
+        self.cancel_timeout = settings.cancel_timeout
+        self.claimant = Claimant(secrets.randbits(62) + 1, settings.queue_ranks)
+        self.slots = Slots(settings.concurrency, settings.threads, settings.per_queue)
+        self.lending, self.progress = Lending(self), Progress(self)
+        self.injector = Injector(overrides, tasks)
         # Slots bound the threads. The default limiter is the application's, and has only 40.
         self.threads = anyio.CapacityLimiter(math.inf)
         self._processes: Processes | None = None
-        # In no scope, so it is cancelled only when all tasks are, as at the end of `asyncio.run`.
-        self._canary = asyncio.create_task(asyncio.Event().wait(), name="asyncjobs-canary")
+        # Its task is in no other group, which would have to wait for a job that never ends.
+        self.group = Group()
+        self.task = asyncio.create_task(self.group.run(), name="asyncjobs-jobs")
 
         self.attempts: dict[int, Attempt] = {}
         """By node id: the claimed jobs, started or not."""
         self.lost: set[Attempt] = set()
         """Attempts that still run although their claim is gone."""
         self.reports: list[Report] = []
-        self.allowance: float = math.inf
+        self.allowance: float = settings.max_jobs or math.inf
         """How many more jobs it may claim."""
         self.is_taking_work = True
         self.completed = self.failed = 0
         self.on_idle: Callable[[], None] = lambda: None
-
-        self._wants_shift, self._wants_review, self._is_tidy_planned = True, False, False
+        self.logs_starts = self._logs_info = False
+        self._wants_exchange, self._wants_review, self._is_refill_planned = True, False, False
         self._timer: asyncio.TimerHandle | None = None
         self._stall_timer: asyncio.TimerHandle | None = None
-        self._logs_info = self.logs_starts = False
+        self._claims_again_at, self._shares_taken = 0.0, 0
+        self._hung_threads = 0
+        # A group stays open until what follows its last job is known, which may be its next job.
+        self._left_groups: list[Group] = []
+        self._reported_groups: list[Group] = []
+
+    @property
+    def id(self) -> int:
+        return self.claimant.id
 
     # What the writer calls, before and after each transaction.
 
-    def order(self, *, anyway: bool, may_claim: bool) -> Order | None:
-        if not (anyway or self.reports or self._wants_shift or self._wants_review):
+    def offer(self, *, anyway: bool, may_claim: bool) -> Offer | None:
+        if not (anyway or self.reports or self._wants_exchange or self._wants_review):
             return None
         self.slots.adapt()
-        self._groups.note_reported()
-        most = 2 * self.slots.most_claims
-        reports, self.reports = self.reports[:most], self.reports[most:]
-        demand = self.demand() if may_claim else _NOTHING
-        order = Order(Taker(self.id, self.abilities, demand), reports, self._wants_review)
-        self._wants_shift = self._wants_review = False
-        return order
+        self._reported_groups += self._left_groups
+        self._left_groups = []
+        count = size = 0
+        for report in self.reports[: 2 * MOST_CLAIMS]:
+            count += 1
+            if (size := size + report.size_in_bytes()) >= MOST_BYTES:
+                may_claim = False  # or results would gather faster than they are stored
+                break
+        reports, self.reports = self.reports[:count], self.reports[count:]
+        offer = Offer(self.claimant, self.demand() if may_claim else Demand(), reports)
+        offer.review_all = self._wants_review
+        self._wants_exchange, self._wants_review = size >= MOST_BYTES, False
+        return offer
 
-    def least_order(self) -> Order:
+    def least_offer(self) -> Offer:
         """For a transaction that must be quick: only to hear what it does to this worker's jobs."""
-        self._wants_shift = True
-        return Order(Taker(self.id, self.abilities, _NOTHING), [], False, serves_timers=False)
+        self._wants_exchange = True
+        return Offer(self.claimant, Demand(), serves_timers=False)
 
-    def take_back(self, order: Order) -> None:
+    def take_back(self, offer: Offer) -> None:
         """The transaction did not commit."""
-        self.reports[:0] = order.reports
-        self._wants_shift = True
-        self._wants_review |= order.review_all
+        self.reports[:0] = offer.reports
+        self._wants_exchange = self.is_taking_work
+        self._wants_review |= offer.review_all and self.is_taking_work
 
-    def receive(self, order: Order, shift: Shift) -> None:
-        if shift.verdicts is not None:
-            self._obey(shift, shift.verdicts)
-        if jobs := shift.claims.jobs:
+    def receive(self, offer: Offer, reply: Reply) -> None:
+        claims = reply.claims
+        if reply.statuses is not None:
+            self._obey(reply, reply.statuses)
+        if claims.jobs:
             self._logs_info = log.enabled(INFO)
             self.logs_starts = self._logs_info and log.enabled(DEBUG)
-            self.allowance -= len(jobs)
-            are_plain = all(node.parent is None and node.spec is PLAIN for node in jobs)
-            self.slots.most_claims = MOST_PLAIN_CLAIMS if are_plain else MOST_CLAIMS
-            for node in jobs:
-                self._accept(Attempt(self, node, shift.claims))
-        if shift.paused or not self.is_taking_work:
-            self.give_back(lambda a: a.node.queue in shift.paused or not self.is_taking_work)
+            self.allowance -= len(claims.jobs)
+            for node, pools in zip(claims.jobs, claims.pools, strict=True):
+                if node.id in self.attempts:
+                    self._lose(self.attempts[node.id])
+                self.attempts[node.id] = attempt = Attempt(self, node, pools, claims)
+                self.slots.enqueue(attempt)
+            if LAST_CHANCE in claims.pools[0]:
+                self._pause_claims(_LAST_CHANCE_ALONE)
+        if offer.demand.total:
+            self._shares_taken = self._shares_taken + 1 if claims.left_some else 0
+            if claims.left_some:
+                self._pause_claims(_PEERS_TURN)
+        if reply.paused or not self.is_taking_work:
+            self.give_back(lambda a: a.node.queue in reply.paused or not self.is_taking_work)
         self.slots.fill()
         if self.slots.waiting and self._stall_timer is None:
             self._watch_backlog()
-        self._groups.close_unneeded(jobs)
-        self._wants_shift |= 0 < order.taker.demand.total == len(jobs) and self.demand().total > 0
-        self._wake_in(shift.wake_in)
+        while self._reported_groups:
+            self._reported_groups.pop().leave()
+        if 0 < offer.demand.total == len(claims.jobs) and self.demand().total > 0:
+            self._wants_exchange = True
+        self._wake_in(reply.wake_in)
+
+    def catch_up(self) -> None:
+        self.look_for_work()
+        self.check_claims()
 
     # What the runtime's other loops call.
 
     def demand(self) -> Demand:
-        if not self.is_taking_work:
-            return _NOTHING
+        if not self.is_taking_work or time.monotonic() < self._claims_again_at:
+            return Demand()
         demand = self.slots.demand()
         demand.total = int(min(demand.total, self.allowance))
+        if lenders := self.lending.names:
+            demand.lenders, demand.awaited = set(lenders), set(self.lending.roots)
+            alike = sum([attempt.node.name in lenders for attempt in self.attempts.values()])
+            demand.pools[LENDERS] = self.settings.concurrency - alike
+        if not self.slots.are_jobs_quick:
+            demand.sharers = max(1, len(self.claimant.peers) + 1 - self._shares_taken)
         return demand
 
     def look_for_work(self) -> None:
-        self._wants_shift = True
-        self.host.wake_writer()
+        self._wants_exchange = True
+        self.client.writer.wake()
 
-    def check_claims(self) -> None:
-        if self.attempts:
+    def check_claims(self, *, even_if_idle: bool = False) -> None:
+        if self.attempts or even_if_idle:
             self._wants_review = True
-            self.host.wake_writer()
+            self.client.writer.wake()
 
-    def _wake_in(self, seconds: float | None) -> None:
-        if self._timer is not None:
-            self._timer.cancel()
-        if seconds == 0:
-            self.look_for_work()
-        elif seconds is not None:
-            # Some loops count whole milliseconds, and would wake too early.
-            self._timer = self.host.loop.call_later(seconds + 0.001, self.look_for_work)
+    def is_quiet(self, *, but_for_waiters: bool = False) -> bool:
+        """Whether no job is at work here, and every outcome has been handed to the writer."""
+        waiting = self.lending.waits if but_for_waiters else ()
+        return not self.reports and all(attempt in waiting for attempt in self.attempts.values())
 
     def give_back(self, unwanted: Callable[[Attempt], bool]) -> None:
         for attempt in self.slots.withdraw(unwanted):
@@ -164,12 +193,9 @@ class Worker:
         stragglers = [*self.attempts.values(), *self.lost]
         for attempt in stragglers:
             attempt.abandon()
-            if attempt.group is not None:
-                self._groups.leave(attempt)
             if attempt.is_alive:
-                events.job_event(WARNING, "job_outlives_shutdown", attempt.node)
-        self._groups.close()
-        self._canary.cancel()
+                attempt.log(WARNING, "job_outlives_shutdown")
+        self.group.close()
         self.injector.close()
         if self._processes is not None:
             self._processes.close()
@@ -184,7 +210,7 @@ class Worker:
     @property
     def is_torn_down(self) -> bool:
         """Whether every task on the loop has been cancelled, which is no fault of any job."""
-        return self._canary.cancelling() > 0
+        return self.task.cancelling() > 0
 
     def processes(self) -> Processes:
         from .processes import Processes  # multiprocessing is slow to import
@@ -194,72 +220,83 @@ class Worker:
 
     def submit(self, report: Report) -> None:
         self.reports.append(report)
-        self.host.wake_writer()
+        self.client.writer.wake()
+
+    def overdue(self, attempt: Attempt) -> None:
+        """Its time to clean up has run out. A job in a thread goes on regardless."""
+        if attempt.is_overdue or attempt.thread is None or not attempt.thread.is_running:
+            return
+        attempt.is_overdue = True
+        remedy = "a thread cannot be interrupted: have it check current().cancel_requested"
+        attempt.log(WARNING, "job_overdue", reason=attempt.reason, remedy=remedy)
+        attempt.context.progress(0, message=f"overdue: it goes on despite a {attempt.reason}")
+        self.slots.leave_only_its_thread(attempt)
+        self._count_hung_threads(1)
+        self.look_for_work()
 
     def finished(self, attempt: Attempt, report: Report, duration: float) -> None:
         if attempt.is_abandoned:
             return
         self._forget(attempt)
-        self._groups.leave(attempt)
+        assert attempt.group is not None
+        self._left_groups.append(attempt.group)
         self.slots.release(attempt, duration)
         self.reports.append(report)
         if report.what == "completed":
             self.completed += 1
         elif report.what == "failed":
             self.failed += 1
-            if report.after is None and self.slots.waiting:
-                self._spare_siblings(attempt)
+            # Jobs claimed ahead must not start while the failure that cancels them is being stored.
+            if report.after is None and self.slots.waiting and ends_its_siblings(attempt.node):
+                self.give_back(lambda each: each.node.root == attempt.node.root)
+        if attempt.is_overdue:
+            self._count_hung_threads(-1)
+        if LAST_CHANCE in attempt.pools:
+            self._claims_again_at = 0.0
         if not self.completed % _TURN and self.slots.waiting:
             # The store's thread needs the GIL between statements, and would wait 5 ms for it each
             # time. Letting it go first has the database work while the next jobs run.
             time.sleep(1e-6)
-        if not self._is_tidy_planned:
-            self._is_tidy_planned = True
-            self.host.loop.call_soon(self._tidy)
+        if not self._is_refill_planned:
+            self._is_refill_planned = True
+            self.client.loop.call_soon(self._refill)
         if self._logs_info or report.error is not None:
-            events.job_ended(attempt.node, report, attempt.reason, duration)
+            log_outcome(attempt, report, duration)
 
     # Its own.
 
-    def _tidy(self) -> None:
+    def _refill(self) -> None:
         """Once for all the jobs that have finished in one turn of the loop."""
-        self._is_tidy_planned = False
+        self._is_refill_planned = False
         self.slots.fill()
-        self.host.wake_writer()
+        self.client.writer.wake()
 
-    def _accept(self, attempt: Attempt) -> None:
-        node = attempt.node
-        if node.id in self.attempts:
-            self._lose(self.attempts[node.id])
-        if node.queue in self._per_queue:
-            attempt.pools = (node.queue,)
-        if attempt.job.process:
-            attempt.pools += (PROCESSES,)
-        if node.state.crashes >= SUSPECT_AFTER:
-            attempt.pools += (SUSPECTS,)
-        self.attempts[node.id] = attempt
-        self.slots.enqueue(attempt)
-
-    def _obey(self, shift: Shift, verdicts: Mapping[int, Verdict]) -> None:
+    def _obey(self, reply: Reply, statuses: Mapping[int, ClaimStatus]) -> None:
         for attempt in list(self.attempts.values()):
             node = attempt.node
-            if shift.reviewed is not None and (node.root or node.id) not in shift.reviewed:
+            if reply.reviewed is not None and (node.root or node.id) not in reply.reviewed:
                 continue
-            verdict = verdicts.get(node.id)
-            if verdict is None or verdict.claim != node.claim:
+            status = statuses.get(node.id)
+            if status is None or status.claim_id != node.claim_id:
                 self._lose(attempt)
-            elif verdict.cancel or verdict.held:
-                attempt.is_unwanted = True
-                if verdict.cancel == HARD and attempt.group is not None:
-                    self._groups.cancel(attempt, verdict.branch)
+                continue
+            attempt.is_unwanted |= not status.may_start
+            if status.interrupted and attempt.group is not None:
+                attempt.cancel_scopes_of(status.interrupted)
         self.give_back(lambda attempt: attempt.is_unwanted)
+        # After a failover, the store may hold claims whose reports it has lost.
+        if forgotten := statuses.keys() - self.attempts.keys():
+            unsettled = [self.reports, *self.client.writer.doubtful]
+            forgotten -= {report.job for reports in unsettled for report in reports}
+            for id in forgotten - {attempt.node.id for attempt in self.lost}:
+                self.submit(Report(id, statuses[id].root, statuses[id].claim_id, "interrupted"))
 
     def _lose(self, attempt: Attempt) -> None:
         attempt.interrupt("lost")
         if attempt.group is not None:
             del self.attempts[attempt.node.id]
             self.lost.add(attempt)
-            events.job_event(WARNING, "job_claim_lost", attempt.node)
+            attempt.log(WARNING, "job_claim_lost")
         else:
             self.give_back(lambda each: each is attempt)
 
@@ -271,14 +308,29 @@ class Worker:
         if not self.attempts:
             self.on_idle()
 
-    def _spare_siblings(self, failed: Attempt) -> None:
-        """Jobs claimed ahead must not start while the failure that cancels them is being stored."""
-        batches = (each for each in failed.node.path() if each.kind == "batch")
-        if (batch := next(batches, None)) is not None and not batch.spec.allow_failures:
-            self.give_back(lambda attempt: attempt.node.root == failed.node.root)
+    def _count_hung_threads(self, change: int) -> None:
+        self._hung_threads += change
+        if self._hung_threads < self.settings.threads:
+            self.client.health.works("threads")
+        else:
+            cause = f"all {self._hung_threads} threads are taken by overdue jobs"
+            self.client.health.fails("threads", InvalidState(f"{cause}: no `def` job can run"))
+
+    def _pause_claims(self, seconds: float) -> None:
+        self._claims_again_at = time.monotonic() + seconds
+        self.client.loop.call_later(seconds + 0.002, self.look_for_work)
+
+    def _wake_in(self, seconds: float | None) -> None:
+        if self._timer is not None:
+            self._timer.cancel()
+        if seconds == 0:
+            self.look_for_work()
+        elif seconds is not None:
+            # Some loops count whole milliseconds, and would wake too early.
+            self._timer = self.client.loop.call_later(seconds + 0.001, self.look_for_work)
 
     def _watch_backlog(self) -> None:
-        self._stall_timer = self.host.loop.call_later(
+        self._stall_timer = self.client.loop.call_later(
             _STALL_CHECK, self._check_backlog, self.slots.started
         )
 

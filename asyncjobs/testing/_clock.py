@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from .._base.errors import InvalidState
 from .._base.time import Duration, instant, micros, seconds, to_datetime, wall_clock
-from .._operations.survey import next_wake, survey
+from .._queries.survey import survey
 
 if TYPE_CHECKING:
     from .._runtime.runtime import Runtime
@@ -32,7 +32,7 @@ class Clock:
 
     async def advance(self, duration: Duration) -> None:
         """Move on, running everything that falls due on the way, each at its own time."""
-        if any(session.own_attempt() is not None for session in self._sessions()):
+        if any(session.client.caller() is not None for session in self._sessions()):
             raise InvalidState("advance() in a job would wait for that job: call it in the test")
         target = self._now + micros(seconds(duration, "duration"))
         while True:
@@ -43,6 +43,9 @@ class Clock:
         for session in self._sessions():
             if session.chores is not None:
                 await session.chores.prune()
+
+    def _govern(self, runtime: Runtime) -> None:
+        self._runtimes.add(runtime)
 
     def _micros(self) -> int:
         return self._now
@@ -55,15 +58,15 @@ class Clock:
         """Run all that is due now. Returns the times at which more will be."""
         sessions = self._sessions()
         while True:
-            changes = [session.watcher.next_change() for session in sessions]
+            changes = [session.client.watcher.next_change() for session in sessions]
             fired = [await session.scheduler.fire_due() for session in sessions]
             for session in sessions:
-                await session.drain(passing_over_waiters=True)
-                await session.watcher.catch_up()
+                await session.drain(but_for_waiters=True)
+                await session.client.watcher.catch_up()
             if not any(fired) and not any(change.done() for change in changes):
                 await asyncio.sleep(0)
-                if all(session.is_quiet(passing_over_waiters=True) for session in sessions):
+                if all(s.worker and s.worker.is_quiet(but_for_waiters=True) for s in sessions):
                     break
-        times = [next_wake(await session.read(survey)) for session in sessions]
+        times = [(await session.client.read(survey)).next_wake for session in sessions]
         times += [session.scheduler.next_tick for session in sessions]
         return [time for time in times if time is not None]

@@ -2,84 +2,35 @@
 
 from __future__ import annotations
 
+import asyncio
 import contextlib
 import copy
 import math
-import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any, NoReturn
 
-from .._base.errors import InvalidState, KeyConflict
-from .._base.snapshot import Snapshot, Status
-from .._plans.compile import TOP, Setting, compile_plan, twin_key
+from anyio.from_thread import BlockingPortal, start_blocking_portal
+
+from .._base.errors import InvalidState
+from .._base.snapshot import Snapshot
+from .._client.client import Client
+from .._client.dispatcher import Access, Dispatcher
+from .._client.handle import Handle
+from .._client.sources import read_members
+from .._client.staging import Stager
+from .._operations.schedules import Firing, fire
+from .._plans.compile import Setting, compile_plan
 from .._plans.containers import Batch, Container, LazySource
+from .._plans.flow import refuse_lazy
 from .._plans.job import Job
-from .._plans.plan import Plan, require_plan
-from .._rules.node import Ref
-from .._runtime import dispatching
-from .._runtime.handle import Handle
+from .._plans.plan import Plan
+from .._plans.schedule import Schedule
+from .._rules.spec import Blueprint
 from .._runtime.runtime import Runtime
-from .._runtime.staging import read_members
+from .._stores.base import Tx
+from .._stores.location import MEMORY, make_store
 from ._bus import Bus, is_call_of, walk
-from ._samples import sample_snapshot
-
-
-class Recorder:
-    """What the runtime shows each plan to while it is faked."""
-
-    def __init__(self, runtime: Runtime, only: Iterable[Job[..., Any]] | None) -> None:
-        self.bus = Bus()
-        self.takes_all = only is None
-        self._runtime = runtime
-        self._only = list(only) if isinstance(only, Iterable) else [only] if only else []
-        for job in self._only:
-            if not isinstance(job, Job):
-                raise TypeError(f"only takes jobs, not {job!r}: write only=[some_job], no call")
-        self._by_key: dict[str, tuple[str, _FakeHandle]] = {}
-        self._by_twin: dict[str, _FakeHandle] = {}
-
-    def takes(self, plan: Plan[Any]) -> bool:
-        """Whether a plan with no lazy batch in it is one to record."""
-        parts = walk(plan)
-        return self.takes_all or any(is_call_of(job, part) for part in parts for job in self._only)
-
-    async def offer(
-        self,
-        plan: Plan[Any],
-        setting: Setting = TOP,
-        key: str | None = None,
-        connection: Any = None,
-    ) -> Plan[Any] | None:
-        """None if the plan was recorded; else the plan to dispatch for real in its place."""
-        key, fingerprint = dispatching.identity(plan, key, connection)
-        if key is not None and key in self._by_key:
-            stored, self._last = self._by_key[key]
-            if stored != fingerprint:
-                raise KeyConflict(f"the key {key!r} belongs to a different plan: use another key")
-            return None
-        whole, unread = await _read_whole(plan)
-        if not self.takes(whole):
-            return unread
-        compile_plan(whole, setting)
-        twin = twin_key(whole) if setting is TOP else None
-        if key is None and twin is not None and twin in self._by_twin:
-            self._last = self._by_twin[twin]
-            return None
-        self.bus.dispatched.append(whole)
-        self._last = _FakeHandle(self._runtime, whole)
-        if key is not None:
-            self._by_key[key] = fingerprint, self._last
-        if twin is not None:
-            self._by_twin.setdefault(twin, self._last)
-        return None
-
-    async def sift(self, plans: Iterable[Plan[Any]], setting: Setting) -> list[Plan[Any]]:
-        """Offer plans that are added to a batch. Returns those to add for real."""
-        offers = [await self.offer(require_plan(plan, "add()"), setting) for plan in plans]
-        return [plan for plan in offers if plan is not None]
-
-    def last_handle(self) -> Handle[Any]:
-        return self._last
 
 
 @contextlib.contextmanager
@@ -89,26 +40,111 @@ def fake(runtime: Runtime, only: Iterable[Job[..., Any]] | None = None) -> Itera
     The runtime need not be started. With `only`, just the plans that hold one of those jobs are
     recorded, plans that jobs return included, and other work runs.
     """
-    recorder, before = Recorder(runtime, only), runtime._recorder
-    runtime._recorder = recorder
-    try:
-        yield recorder.bus
-    finally:
-        runtime._recorder = before
+    jobs = None if only is None else list(only) if isinstance(only, Iterable) else [only]
+    for job in jobs or ():
+        if not isinstance(job, Job):
+            raise TypeError(f"only takes jobs, not {job!r}: write only=[some_job], no call")
+    access, before = runtime._access, runtime._access.dispatcher
+    with start_blocking_portal() as portal, portal.wrap_async_context_manager(_shelf()) as shelf:
+        access.dispatcher = recorder = _Recorder(access, jobs, portal, shelf)
+        try:
+            yield recorder.bus
+        finally:
+            access.dispatcher = before
+
+
+@contextlib.asynccontextmanager
+async def _shelf() -> AsyncIterator[Access]:
+    """A store that no worker serves. Recorded plans go there, so keys and `unique` are real."""
+    access = Access()
+    access.started = Client(make_store(MEMORY, "process"))
+    async with access.started.opened(create=True):
+        yield access
+
+
+class _Recorder(Dispatcher):
+    def __init__(
+        self,
+        access: Access,
+        only: list[Job[..., Any]] | None,
+        portal: BlockingPortal,
+        shelf: Access,
+    ) -> None:
+        super().__init__(access)
+        self.bus, self.needs_store = Bus(), only is not None
+        self._only, self._portal, self._shelf = only, portal, shelf
+
+    async def dispatch(
+        self, plan: Plan[Any], key: str | None = None, connection: Any = None, **options: Any
+    ) -> tuple[Handle[Any], bool]:
+        if connection is not None:
+            refuse_lazy(plan, "a dispatch with connection= is one step of your transaction")
+        whole, unread = await _read_whole(plan)
+        if not self._takes(whole):
+            return await super().dispatch(unread, key, connection, **options)
+
+        async def shelve() -> tuple[Handle[Any], bool]:
+            handle, is_new = await self._shelf.dispatcher.dispatch(whole, key)
+            return _FakeHandle(handle, await handle.snapshot()), is_new
+
+        handle, is_new = await asyncio.wrap_future(self._portal.start_task_soon(shelve))
+        if is_new:
+            self.bus.dispatched.append(whole)
+        return handle, is_new
+
+    async def dispatch_many(self, plans: Sequence[Plan[Any]]) -> list[Handle[Any]]:
+        return [(await self.dispatch(plan))[0] for plan in plans]
+
+    async def fire(self, schedule: Schedule, up_since: int) -> Firing:
+        async def send_nothing(_tick: int, _tx: Tx) -> None:
+            pass
+
+        if not self._takes(schedule.plan):
+            return await super().fire(schedule, up_since)
+        firing = await self._access.client.write(partial(fire, schedule, up_since, send_nothing))
+        if firing.sent:
+            await self.dispatch(schedule.plan)
+        return firing
+
+    async def returned_plan(self, plan: Plan[Any], setting: Setting) -> Blueprint | None:
+        real = plan if self._only is None else await self._unless_recorded(plan, setting)
+        return None if real is None else await super().returned_plan(real, setting)
+
+    async def new_members(
+        self,
+        plans: Iterable[Plan[Any]] | AsyncIterable[Plan[Any]],
+        setting: Setting,
+        stager: Stager,
+    ) -> Blueprint:
+        given = read_members(Batch(plans, None, False, None))
+        real = [await self._unless_recorded(plan, setting) async for plan in given]
+        return await super().new_members([p for p in real if p is not None], setting, stager)
+
+    async def _unless_recorded(self, plan: Plan[Any], setting: Setting) -> Plan[Any] | None:
+        whole, unread = await _read_whole(plan)
+        if not self._takes(whole):
+            return unread
+        compile_plan(whole, setting)
+        self.bus.dispatched.append(whole)
+        return None
+
+    def _takes(self, plan: Plan[Any]) -> bool:
+        only = self._only
+        return only is None or any(is_call_of(job, part) for part in walk(plan) for job in only)
 
 
 class _FakeHandle(Handle[Any]):
-    def __init__(self, runtime: Runtime, plan: Plan[Any]) -> None:
-        super().__init__(runtime, Ref(0, secrets.randbits(63), 0))
-        self._plan = plan
+    def __init__(self, shelved: Handle[Any], snapshot: Snapshot) -> None:
+        super().__init__(shelved._access, shelved._ref)
+        self._snapshot = snapshot
 
     async def snapshot(self) -> Snapshot:
-        return sample_snapshot(self._plan.name, self._plan.kind, Status.pending, self.id)
+        return self._snapshot
 
     @property
-    def _session(self) -> NoReturn:
+    def _client(self) -> NoReturn:
         raise InvalidState(
-            f"{self._plan.name} was recorded by fake() and will never run: "
+            f"{self._snapshot.name} was recorded by fake() and will never run: "
             "to run some jobs and record others, use fake(runtime, only=[...])"
         )
 

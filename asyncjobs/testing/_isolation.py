@@ -10,8 +10,8 @@ from .._base.errors import InvalidState
 from .._base.snapshot import Snapshot, Status, statuses_of
 from .._base.text import whole_number
 from .._base.time import wall_clock
-from .._rules.node import public_id
-from .._runtime.handle import Handle
+from .._client.handle import Handle
+from .._rules.ids import public_id
 from .._runtime.runtime import Runtime
 from .._stores.location import MEMORY
 from .._worker.context import Context, running

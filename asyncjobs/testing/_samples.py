@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from .._base.snapshot import Failure, Snapshot, Status
-from .._rules.node import public_id
+from .._rules.ids import public_id
 from .._rules.spec import Kind
 
 

@@ -1,6 +1,6 @@
 """What the buttons do. Each redirects to a page that says what was done."""
 
-from .._runtime.bulk import restart_failed
+from .._admin.bulk import restart_failed
 from .._runtime.runtime import Runtime
 from ._http import Refusal, Reply, Request, redirect
 from ._pages import filters_of

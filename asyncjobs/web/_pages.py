@@ -1,8 +1,8 @@
 """What each page reads. Every read is bounded, however much work is stored."""
 
+from .._admin.outline import outline
 from .._base.errors import NotFound
 from .._base.snapshot import Snapshot
-from .._runtime.outline import outline
 from .._runtime.runtime import Runtime
 from ._assets import assets
 from ._chart import chart

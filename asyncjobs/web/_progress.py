@@ -8,7 +8,7 @@ from typing import Any
 
 from .._base.errors import InvalidState, NotFound, StoreUnavailable
 from .._base.snapshot import Snapshot
-from .._runtime.handle import Handle
+from .._client.handle import Handle
 
 # Servers wait for open responses before they shut down, so this is how long one may delay that.
 _LIFETIME = 3.0

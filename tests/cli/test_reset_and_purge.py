@@ -5,7 +5,7 @@ from collections import Counter
 from datetime import UTC, datetime, timedelta
 
 from asyncjobs import Runtime, batch, chain
-from asyncjobs._runtime.bulk import restart_failed
+from asyncjobs._admin.bulk import restart_failed
 from asyncjobs.testing import Clock
 
 from ..support.workers import kill

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from asyncjobs import Limit, Rate, batch, job
-from asyncjobs._operations import shift
+from asyncjobs._operations import exchange
 
 from .doors import doors
 
@@ -11,13 +11,13 @@ from .doors import doors
 @pytest.fixture
 def admissions(monkeypatch):
     """Grows by one for each transaction that looks at gates."""
-    seen, admit_waiting = [], shift.admit_waiting
+    seen, admit_waiting = [], exchange.admit_waiting
 
-    async def counted(tx):
-        seen.append(tx.now)
-        return await admit_waiting(tx)
+    async def counted(space, *others):
+        seen.append(space.now)
+        return await admit_waiting(space, *others)
 
-    monkeypatch.setattr(shift, "admit_waiting", counted)
+    monkeypatch.setattr(exchange, "admit_waiting", counted)
     return seen
 
 

@@ -14,7 +14,7 @@ from .tools import echo, hold, note, release
 
 
 def prepare(runtime):
-    from asyncjobs._runtime.chores import Chores
+    from asyncjobs._worker.chores import Chores
 
     Chores.poll = lambda self: asyncio.sleep(0, 3600)
 

@@ -96,7 +96,7 @@ async def test_a_large_tree_is_gone_at_once_and_none_of_it_runs(db, client):
 async def test_a_result_that_is_deleted_while_it_is_read_does_not_come_out_short(
     db, runtime, monkeypatch
 ):
-    monkeypatch.setattr("asyncjobs._worker.values.PAGE", 1)
+    monkeypatch.setattr("asyncjobs._client.results.PAGE", 1)
     handle = await runtime.dispatch(batch([tripwire(), square(2)]))
     await handle.wait()
 

@@ -23,7 +23,7 @@ from .rows import comes_down_to, rows
 @pytest.fixture
 def small_chunks(monkeypatch):
     """Ten plans a chunk, so that a few dozen take the way of a few thousand."""
-    monkeypatch.setattr("asyncjobs._runtime.staging.CHUNK_WEIGHT", 10)
+    monkeypatch.setattr("asyncjobs._client.staging.CHUNK_WEIGHT", 10)
 
 
 def squares(count):

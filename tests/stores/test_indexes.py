@@ -8,32 +8,36 @@ import sqlite3
 import asyncpg
 
 from asyncjobs import PREVIOUS, Limit, Rate, Runtime, batch, chain, flow, job, step
+from asyncjobs._admin import bulk
+from asyncjobs._admin.outline import outline
 from asyncjobs._operations.selection import FAILED, UNDER_WAY, Selection
-from asyncjobs._runtime import bulk
-from asyncjobs._runtime.outline import outline
+from asyncjobs._stores.postgres.script import Script
 from asyncjobs._stores.postgres.tx import BEGIN_WRITE
 from asyncjobs._stores.sqlite.connection import Connection
 
 from ..crashes.tools import echo, fail_once, hold, is_postgres, note, sql
 from ..support.waiting import listed, until
 
-GROWING = r"asyncjobs_(nodes|arguments|tags|history|places)"
+GROWING = r"asyncjobs_(nodes|arguments|tags|history|permits|gates)"
 
 # Indexes that hold only live or failed work, and so may be read from end to end.
-SMALL = r"asyncjobs_(claims|timers|lines|failed|places_free|places_of)"
+SMALL = r"asyncjobs_(claims|timers|lines|failed|permits_free|permits_of|permits_left)"
 LEADING_COLUMNS = {
     "asyncjobs_nodes_pkey": "id",
     "asyncjobs_children": "parent",
     "asyncjobs_ended": "parent",
     "asyncjobs_roots": "status",
     "asyncjobs_keys": "key",
-    "asyncjobs_twins": "twin",
+    "asyncjobs_twins": "unique_key",
     "asyncjobs_arguments_pkey": "node",
     "asyncjobs_tags_pkey": "tag",
     "asyncjobs_tags_of": "node",
     "asyncjobs_history_of": "node",
-    "asyncjobs_places_pkey": "id",
-    "asyncjobs_places_at": "gate",
+    "asyncjobs_permits_pkey": "id",
+    "asyncjobs_waiting": "root",
+    "asyncjobs_history_below": "parent",
+    "asyncjobs_gates_pkey": "name",
+    "asyncjobs_permits_at": "gate",
 }
 
 
@@ -139,6 +143,7 @@ async def test_every_statement_uses_its_index_with_and_without_statistics(db, le
 
     with monkeypatch.context() as patch:
         record(Connection, "first", spread=False)
+        record(Script, "_word", spread=False)
         for method in ("fetch", "fetchval", "execute"):
             record(asyncpg.Connection, method, spread=True)
         await use_every_feature(db, ledger)

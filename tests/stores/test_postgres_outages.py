@@ -7,7 +7,7 @@ import asyncpg
 import pytest
 
 from asyncjobs import Runtime, StoreUnavailable, batch, chain
-from asyncjobs._runtime import health
+from asyncjobs._client import health
 from asyncjobs._stores import presence
 from asyncjobs._stores.base import Store
 from asyncjobs._stores.postgres import liveness

@@ -6,7 +6,7 @@ import aiosqlite
 import pytest
 
 from asyncjobs import Runtime, StoreUnavailable, batch, chain
-from asyncjobs._runtime import health
+from asyncjobs._client import health
 from asyncjobs._stores.sqlite import write_lock as locking
 from asyncjobs._stores.sqlite.store import SqliteStore
 

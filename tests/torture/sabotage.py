@@ -4,8 +4,10 @@ import itertools
 
 from msgspec.structs import replace
 
-from asyncjobs._operations import nodes
-from asyncjobs._rules import advance, attempts, callbacks, containers, lifecycle
+from asyncjobs._queries import rows
+from asyncjobs._rules import advance, attempts, callbacks, lifecycle, rewind
+from asyncjobs._rules.kinds.batch import BatchState
+from asyncjobs._rules.kinds.chain import ChainState
 from asyncjobs._worker.worker import Worker
 
 
@@ -14,17 +16,26 @@ def skip_callbacks():
 
 
 def run_chains_side_by_side():
-    advance._ADVANCE["chain"] = containers.advance_batch
+    def all_at_once(state, tree, node):
+        while state.cursor < state.size:
+            if (step := tree.child(node, state.cursor)) is None:
+                return
+            state.cursor += 1
+            rewind.release(tree, node, step, state.input)
+        if not state.active:
+            lifecycle.conclude(tree, node, "completed")
+
+    ChainState.advance = all_at_once
 
 
 def widen_gates():
-    decode = nodes.decode_spec
+    decode = rows.decode_spec
 
     def widened(text):
         spec = decode(text)
         return replace(spec, gates=tuple(replace(gate, size=1000) for gate in spec.gates))
 
-    nodes.decode_spec = widened
+    rows.decode_spec = widened
 
 
 def count_completions_twice():
@@ -46,7 +57,7 @@ def forget_some_outcomes():
 
 
 def never_end_a_batch():
-    advance._ENDED["batch"] = lambda tree, node, member: setattr(node.state, "active", 1)
+    BatchState.member_ended = lambda state, tree, node, member: setattr(state, "active", 1)
 
 
 SABOTAGE = {

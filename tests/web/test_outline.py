@@ -1,6 +1,7 @@
+from asyncjobs._queries.loading import Loader
+
 from asyncjobs import batch, chain
-from asyncjobs._operations.loading import Loader
-from asyncjobs._runtime.outline import outline
+from asyncjobs._admin.outline import outline
 
 from ..support.waiting import listed, reaches
 from .jobs import broken, echo, fans_out, hangs

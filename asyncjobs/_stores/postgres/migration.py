@@ -42,22 +42,11 @@ async def prepare(tx: Tx, store: str, *, create: bool) -> Home:
         if schema.needs_migration(found := await _version(tx), store, create=create):
             await schema.migrate(tx, found, _TYPES, _EXTRAS)
             await statistics.keep_none_on_columns(tx)
-    await _add_slack_column(tx)
     where = await tx.value(
         "SELECT relnamespace::regnamespace::text FROM pg_class"
         " WHERE oid = 'asyncjobs_meta'::regclass"
     )
     return Home(store, where, (await read_meta(tx))["identity"])
-
-
-async def _add_slack_column(tx: Tx) -> None:
-    if not await tx.value(
-        "SELECT 1 FROM pg_attribute"
-        " WHERE attrelid = 'asyncjobs_workers'::regclass AND attname = 'slack'"
-    ):
-        await tx.execute(
-            "ALTER TABLE asyncjobs_workers ADD IF NOT EXISTS slack bigint NOT NULL DEFAULT 0"
-        )
 
 
 async def read_meta(tx: Tx) -> dict[str, int]:

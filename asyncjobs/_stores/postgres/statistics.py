@@ -7,16 +7,14 @@ knows about them is always out of date.
 from collections.abc import Sequence
 
 from ..base import Tx
+from ..schema import GROWING_TABLES
 
-_GROWING = tuple(
-    f"asyncjobs_{name}" for name in ("nodes", "arguments", "tags", "history", "places")
-)
 _SMALL = 1000
 
 
 async def keep_none_on_columns(tx: Tx) -> None:
     """It also makes ANALYZE cheap, which then only estimates the size."""
-    for table in _GROWING:
+    for table in GROWING_TABLES:
         columns = await tx.rows(
             f"SELECT attname FROM pg_attribute WHERE attrelid = '{table}'::regclass"
             " AND attnum > 0 AND NOT attisdropped"
@@ -36,7 +34,7 @@ async def notice_growth(tx: Tx) -> None:
         "SELECT relname FROM pg_class WHERE oid = ANY($1::text[]::regclass[]::oid[])"
         f" AND reltuples >= 0 AND reltuples < {_SMALL} AND pg_has_role(relowner, 'USAGE')"
         " AND pg_relation_size(oid) > 16384",
-        _GROWING,
+        GROWING_TABLES,
     )
     if tiny:
         await tx.execute(f"ANALYZE (SKIP_LOCKED) {', '.join(name for (name,) in tiny)}")

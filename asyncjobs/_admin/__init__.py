@@ -1,0 +1,1 @@
+"""What operators ask and do, once for both the command line and the dashboard."""

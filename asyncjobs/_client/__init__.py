@@ -1,0 +1,1 @@
+"""Using a store without running jobs: dispatching, handles, and the loops behind them."""

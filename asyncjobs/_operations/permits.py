@@ -1,0 +1,69 @@
+"""Permits as rows. One is out until its `until`, or for now if that is NULL.
+
+A row whose time has come tells whoever admits next to look at its gate. A node that joins a gate's
+line leaves such a row too, a notice, at no `cost`. So changing a tree never locks a gate.
+"""
+
+from collections.abc import Sequence
+
+from .._queries.loading import Loader
+from .._rules.spec import RateGate
+from .._rules.tree import Release
+from .._stores.base import Tx
+from .._stores.sql import among
+
+_RELEASE = (
+    f"UPDATE asyncjobs_permits SET until = $2{{}} WHERE node {among(1)} AND until IS NULL{{}}"
+)
+_RELEASES: dict[Release, str] = {
+    "started": _RELEASE.format(" + period", " AND period > 0"),
+    "used": _RELEASE.format(" + period", " AND worker IS NULL"),
+    "unused": _RELEASE.format("", ""),
+}
+_COLUMNS = "gate", "size", "cost", "period", "node", "until", "nested"
+
+
+async def save_permits(tree: Loader) -> None:
+    tx = tree.tx
+    rows: list[tuple[object, ...]] = [
+        (g.name, g.size, 1, g.period if isinstance(g, RateGate) else 0, node.id, None, 0)
+        for node, g in tree.granted
+    ]
+    rows += [
+        (name, gate.size, 0, 0, None, tx.now, int(name in tree.nested))
+        for name, gate in tree.joined.items()
+    ]
+    if rows:
+        await tx.insert(
+            "asyncjobs_permits", dict(zip(_COLUMNS, zip(*rows, strict=True), strict=True))
+        )
+    for how, ids in tree.released.items():
+        await release(tx, ids, how)
+    tx.news.timers |= bool(tree.joined)
+
+
+async def release(tx: Tx, nodes: Sequence[int], how: Release = "used") -> None:
+    await tx.execute(_RELEASES[how], nodes, tx.now)
+    tx.news.timers = True
+
+
+async def leave_with_worker(tx: Tx, holders: Sequence[int], job: int, worker: int) -> None:
+    """A job is being deleted while it runs. Its permits, and its plans', last until it stops."""
+    await tx.execute(
+        "UPDATE asyncjobs_permits SET node = $2, worker = $3"
+        f" WHERE node {among(1)} AND until IS NULL",
+        holders,
+        job,
+        worker,
+    )
+
+
+async def release_left_with(tx: Tx, column: str, ids: Sequence[int]) -> None:
+    """Undo `leave_with_worker`, by "node" or by "worker"."""
+    await tx.execute(
+        "UPDATE asyncjobs_permits SET until = $2 + period"
+        f" WHERE until IS NULL AND worker IS NOT NULL AND {column} {among(1)}",
+        ids,
+        tx.now,
+    )
+    tx.news.timers = True

@@ -1,0 +1,191 @@
+"""Reading work: snapshots of single plans, of members, of failures and of listings."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import msgspec
+
+from .._base.snapshot import Snapshot, Status
+from .._rules.ids import Ref
+from .._rules.node import CLAIMED, OPEN, WITH_ALLOWED_FAILURES, Node
+from .._rules.runs import is_unreached
+from .._rules.views import snapshot_of, status_of
+from .._stores.base import Tx
+from .._stores.sql import among, lookup
+from .loading import Loader
+from .rows import CLAIMED_ROOT, UNCLAIMED_ROOT
+
+_STORED_STATUSES = [
+    *(status.value for status in Status if status != "abandoned"),
+    WITH_ALLOWED_FAILURES,
+]
+
+
+class Filter(NamedTuple):
+    status: Sequence[Status] = ()
+    name: str | None = None
+    queue: str | None = None
+    tag: str | None = None
+    aliases: Sequence[str] = ()
+    """Other names that count as `name`."""
+
+
+async def snapshots(
+    tree: Loader, nodes: Sequence[Node], *, with_args: bool = True
+) -> list[Snapshot]:
+    running: Counter[int] = Counter()
+    reported: dict[int, float] = {}
+    claimed = {node.id: node for node in nodes if node.stage == CLAIMED}
+    if roots := {node.root or node.id for node in nodes if node.stage == OPEN}:
+        below = await tree.select(f"root {among(1)} AND worker IS NOT NULL", list(roots))
+        claimed |= {job.id: job for job in below}
+    for job in claimed.values():
+        each: Node | None = job
+        while each is not None:
+            running[each.id] += 1
+            reported[each.id] = reported.get(each.id, 0.0) + job.state.reported()[0]
+            each = each.container
+    args = await arguments(tree.tx, nodes) if with_args else {}
+    return [snapshot_of(n, args.get(n.id), running[n.id], reported.get(n.id, 0.0)) for n in nodes]
+
+
+async def arguments(tx: Tx, nodes: Sequence[Node]) -> dict[int, dict[str, Any]]:
+    """The arguments of jobs, as plain JSON values. Large ones are left to be read one at a time."""
+    ids = [node.id for node in nodes if node.state.has_function]
+    sql = f"SELECT id, args FROM asyncjobs_nodes WHERE id {among(1)} AND args IS NOT NULL"
+    return {id: msgspec.json.decode(text) for id, text in (await tx.rows(sql, ids) if ids else ())}
+
+
+async def watched(refs: Sequence[Ref], tx: Tx) -> dict[Ref, tuple[Snapshot, int]]:
+    """Those that exist, each without its arguments, and with how many members have ended."""
+    tree = Loader(tx)
+    found = {(node.id, node.token): node for node in await tree.load({ref.id for ref in refs})}
+    nodes = {ref: found[ref.id, ref.token] for ref in refs if (ref.id, ref.token) in found}
+    seen = await snapshots(tree, list(nodes.values()), with_args=False)
+    return {ref: (now, nodes[ref].state.ended) for ref, now in zip(nodes, seen, strict=True)}
+
+
+async def snapshot(ref: Ref, tx: Tx) -> Snapshot:
+    tree = Loader(tx)
+    return (await snapshots(tree, [await tree.get(ref)]))[0]
+
+
+async def overview(ref: Ref, most: int, tx: Tx) -> tuple[Snapshot, list[Snapshot]]:
+    """A plan, and the jobs below it that have been running longest."""
+    tree = Loader(tx)
+    node = await tree.get(ref)
+    [plan] = await snapshots(tree, [node], with_args=False)
+    below = [n for n in tree.nodes.values() if n.stage == CLAIMED and node in n.path()[1:]]
+    below.sort(key=lambda job: (job.started_at, job.id))
+    return plan, await snapshots(tree, below[:most], with_args=False)
+
+
+async def locate(ref: Ref, tx: Tx) -> Node:
+    """A node with its ancestors. `ref.root` need not be known."""
+    return await Loader(tx).get(ref)
+
+
+async def members(ref: Ref, start: int, count: int, tx: Tx) -> list[tuple[Ref, Status]]:
+    tree = Loader(tx)
+    page = await member_nodes(tree, await tree.get(ref), start, count)
+    return [(Ref(node.id, node.token, ref.root), status_of(node)) for node in page]
+
+
+async def member_nodes(tree: Loader, node: Node, start: int, count: int) -> list[Node]:
+    """Members by their order."""
+    start += node.state.positions().start
+    page = await tree.fetch_children([(node.id, start, start + count - 1)])
+    return sorted(page, key=lambda member: member.position)
+
+
+async def ended_members(
+    ref: Ref, after: int, count: int, in_callback: bool, tx: Tx
+) -> tuple[list[tuple[int, Ref | None]], Status]:
+    """Members in the order that they ended, each with its number in it, and the plan's status.
+
+    One that has yet to run again after a restart, or that a rerun has replaced, is None.
+    """
+    tree = Loader(tx)
+    node = await tree.get(ref)
+    page = await tree.select(
+        "parent = $1 AND end_order > $2 ORDER BY end_order LIMIT $3", node.id, after, count
+    )
+    first = node.state.positions().start
+    ended = [
+        (each.end_order or 0, None if each.position < first or is_unreached(each) else each.ref)
+        for each in page
+    ]
+    return ended, standing(node, in_callback)
+
+
+def standing(plan: Node, in_callback: bool) -> Status:
+    """Its status. For one of its own callbacks, which it waits for, the one it is ending in."""
+    return Status(plan.state.outcome) if in_callback and plan.state.outcome else status_of(plan)
+
+
+async def unreached_members(ref: Ref, start: int, count: int, tx: Tx) -> list[Ref | None]:
+    """For each member of a page, itself if it was never reached."""
+    tree = Loader(tx)
+    page = await member_nodes(tree, await tree.get(ref), start, count)
+    return [node.ref if is_unreached(node) else None for node in page]
+
+
+async def failures(ref: Ref, after: int, count: int, tx: Tx) -> tuple[list[Snapshot], int | None]:
+    """Some failed jobs at or below a node, and the id after which there may be more."""
+    tree = Loader(tx)
+    node = await tree.get(ref)
+    page = await tree.select(
+        "root = $1 AND status = 'failed' AND kind = 'job' AND id > $2 ORDER BY root, id LIMIT $3",
+        ref.root,
+        after,
+        count,
+    )
+    candidates = [node, *page] if node.parent is None and not after else page
+    failed = [job for job in candidates if is_failed_job(job) and node in job.path()]
+    return await snapshots(tree, failed), page[-1].id if len(page) == count else None
+
+
+def is_failed_job(node: Node) -> bool:
+    """Whether the job itself failed in the current run, rather than a plan that it returned."""
+    if not node.state.has_function or node.state.has_started_work() or status_of(node) != "failed":
+        return False
+    return not any(map(is_unreached, node.path()))
+
+
+async def find(wanted: Filter, before: int, count: int, tx: Tx) -> list[tuple[int, Snapshot]]:
+    """Dispatched plans with ids below `before`, newest first."""
+    statuses = [status.value for status in wanted.status] or _STORED_STATUSES
+    if "completed" in wanted.status:
+        statuses.append(WITH_ALLOWED_FAILURES)
+    params: list[Any] = [before, count]
+    tests = ""
+    names = [wanted.name, *wanted.aliases] if wanted.aliases else wanted.name
+    for column, value in (("name", names), ("queue", wanted.queue)):
+        if value is not None:
+            params.append(value)
+            test = among(len(params)) if isinstance(value, list) else f"= ${len(params)}"
+            tests += f" AND n.{column} {test}"
+    if wanted.tag is None:
+        # One query for each status, as each is in order in the index.
+        literals = [f"'{status}'" for status in sorted(set(statuses))]
+        sql = " UNION ALL ".join(
+            f"SELECT * FROM (SELECT id FROM asyncjobs_nodes n WHERE {UNCLAIMED_ROOT}"
+            f" AND status = {status} AND id < $1{tests} ORDER BY id DESC LIMIT $2) s"
+            for status in literals
+        )
+        sql += (  # `+ 0` keeps the planner off the primary key
+            f" UNION ALL SELECT id FROM asyncjobs_nodes n WHERE {CLAIMED_ROOT}"
+            f" AND status IN ({', '.join(literals)}) AND id + 0 < $1{tests}"
+        )
+    else:
+        params += [wanted.tag, statuses]
+        sql = (
+            f"SELECT t.node FROM asyncjobs_tags t {lookup('asyncjobs_nodes', 'n', 'n.id = t.node')}"
+            f" WHERE t.tag = ${len(params) - 1} AND t.node < $1{tests}"
+            f" AND n.status {among(len(params))} ORDER BY t.node DESC LIMIT $2"
+        )
+    ids = sorted((id for (id,) in await tx.rows(sql, *params)), reverse=True)[:count]
+    tree = Loader(tx)
+    roots = await tree.load(ids)
+    return list(zip(ids, await snapshots(tree, roots), strict=True))

@@ -1,0 +1,64 @@
+"""One quick look at what there is for a worker to do."""
+
+from functools import lru_cache
+
+import msgspec
+
+from .._rules import lines
+from .._stores import schema
+from .._stores.base import Query, Rows, Tx
+from .rows import NewerFormat
+
+
+class Survey(msgspec.Struct, gc=False):
+    heads: dict[str, tuple[int, int]]
+    """The lines that workers take from, each with its first job's priority and id."""
+    paused: set[str]
+    next_timer: int | None
+    next_permit: int | None
+    """When a gate must next be looked at."""
+
+    @property
+    def next_wake(self) -> int | None:
+        return min((t for t in (self.next_timer, self.next_permit) if t is not None), default=None)
+
+
+@lru_cache
+def lines_between(low: str, high: str) -> str:
+    """A table `lines` of those in use. It hops from line to line, however long each one is."""
+    following = "SELECT min(line) FROM asyncjobs_nodes WHERE line > {} AND line < '" + high + "'"
+    return (
+        f"WITH RECURSIVE lines(name) AS ({following.format(repr(low))} UNION ALL"
+        f" SELECT ({following.format('lines.name')}) FROM lines WHERE name IS NOT NULL)"
+    )
+
+
+_HEAD = (
+    "(SELECT {} FROM asyncjobs_nodes WHERE line = lines.name ORDER BY priority DESC, id LIMIT 1)"
+)
+SURVEY: Query = (
+    f"{lines_between(lines.PARKED, 'z')} SELECT 0, name, {_HEAD.format('priority')},"
+    f" {_HEAD.format('id')} FROM lines WHERE name IS NOT NULL"
+    " UNION ALL SELECT 1, queue, NULL, NULL FROM asyncjobs_pauses"
+    " UNION ALL SELECT 2, NULL, (SELECT min(due) FROM asyncjobs_nodes WHERE due IS NOT NULL),"
+    " (SELECT min(until) FROM asyncjobs_permits WHERE until IS NOT NULL)"
+    " UNION ALL SELECT 3, NULL, value, NULL FROM asyncjobs_meta WHERE name = 'version'",
+)
+
+
+async def survey(tx: Tx) -> Survey:
+    return read_survey(await tx.rows(*SURVEY))
+
+
+def read_survey(rows: Rows) -> Survey:
+    found = Survey({}, set(), None, None)
+    for what, name, first, second in rows:
+        if what == 0:
+            found.heads[name] = first, second
+        elif what == 1:
+            found.paused.add(name)
+        elif what == 2:
+            found.next_timer, found.next_permit = first, second
+        elif first > schema.VERSION:
+            raise NewerFormat(f"the store is now at schema {first}")
+    return found

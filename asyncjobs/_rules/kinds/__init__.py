@@ -1,0 +1,6 @@
+"""One module for each kind of plan: its own state, and its answers to the hooks of `State`."""
+
+from . import batch as batch
+from . import chain as chain
+from . import flow as flow
+from . import job as job

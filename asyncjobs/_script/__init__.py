@@ -1,0 +1,1 @@
+"""`asyncjobs.run`: a plan from start to end, with signals and live progress."""

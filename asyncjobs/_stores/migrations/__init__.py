@@ -1,0 +1,1 @@
+"""The stored format, one module for each version. A released one never changes."""
