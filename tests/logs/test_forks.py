@@ -4,6 +4,8 @@ import pytest
 
 from asyncjobs import Runtime, job
 
+from ..support.scripts import finished
+
 APP = """
 import multiprocessing, signal, time, asyncjobs
 
@@ -44,3 +46,8 @@ async def test_a_pool_whose_task_raises_fails_its_job_under_work(start, tmp_path
     worker = start("work", "app.py", "--stop-when-empty", cwd=tmp_path)
     assert (await worker.result()).status == 0
     assert worker.events("job_failed")[0]["error"] == "ValueError: True"
+
+
+async def test_a_pool_whose_task_raises_fails_its_job_in_a_script():
+    script = await finished("app.py")
+    assert script.status == 1 and "uses_a_pool failed: ValueError: True" in script.err

@@ -177,6 +177,7 @@ def parse():
     raise ValueError(asyncjobs.current().name)
 """
 NO_MORE = "OPTIONS = {}"
+QUICKER = "OPTIONS = dict(auto_enabling_integrations=False)"  # which import every framework
 FROM_LOGS = """
 from sentry_sdk.integrations.logging import LoggingIntegration
 OPTIONS = dict(default_integrations=False, integrations=[LoggingIntegration(event_level=40)])
@@ -198,6 +199,9 @@ def more():
     ("options", "more", "under"),
     [
         pytest.param(FROM_LOGS, LOGS_AN_ERROR, "work", id="a job's own error record"),
+        pytest.param(NO_MORE, FAILS, "run", id="nothing else"),
+        pytest.param(QUICKER, FAILS, "work", id="under work"),
+        pytest.param(FROM_LOGS, FAILS, "run", id="also reporting from logs"),
     ],
 )
 async def test_sentry_gets_one_event_with_its_frames(start, tmp_path, options, more, under):
