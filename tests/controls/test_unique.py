@@ -4,6 +4,7 @@ import pytest
 
 from asyncjobs import InvalidPlan, Runtime, batch, chain, current, job
 
+from ..support.waiting import listed, until
 from .doors import doors
 
 
@@ -26,16 +27,17 @@ async def flaky() -> int:
     return current().attempt
 
 
-async def test_an_equal_call_gets_the_handle_of_the_unfinished_one(runtime):
-    first = await runtime.dispatch(refresh("a", {"x": 1, "y": 2}))
+async def test_an_equal_call_gets_the_handle_of_one_that_has_not_started(client, db):
+    first = await client.dispatch(refresh("a", {"x": 1, "y": 2}))
     equal = refresh(options={"y": 2, "x": 1}, account="a", deep=False)
-    assert await runtime.dispatch(equal) == first
-    same, other, again = await runtime.dispatch_many([equal, refresh("b"), refresh("b")])
+    assert await client.dispatch(equal) == first
+    same, other, again = await client.dispatch_many([equal, refresh("b"), refresh("b")])
     assert same == first != other == again
 
     doors.open("a", "b")
-    await first
-    assert await runtime.dispatch(equal) != first
+    async with Runtime(db):
+        await first
+    assert await client.dispatch(equal) != first
 
 
 async def test_two_runtimes_that_dispatch_at_once_agree(client, db):
@@ -56,12 +58,13 @@ async def test_equal_calls_in_plans_all_run_but_never_overlap(runtime):
     await asyncio.gather(handle, bare)
 
 
-async def test_a_call_that_awaits_its_retry_is_unfinished(timed, clock):
+async def test_a_call_that_awaits_its_retry_has_started(timed, clock):
     handle = await timed.dispatch(flaky())
     await clock.advance(59)
-    assert await timed.dispatch(flaky()) == handle
-    await clock.advance(1)
-    assert await handle == 2
+    again = await timed.dispatch(flaky())
+    assert again != handle
+    await clock.advance(61)
+    assert (await handle, await again) == (2, 2)
 
 
 async def test_the_key_is_free_after_a_cancel_a_delete_or_a_refused_dispatch(client):
@@ -112,10 +115,13 @@ async def test_a_call_after_a_cancel_runs_once_the_cancelled_one_has_stopped(run
 
 
 async def test_a_cancelled_run_leaves_the_call_to_those_who_share_it(runtime):
+    await runtime.pause("default")
     caller = asyncio.create_task(runtime.run(refresh("a")))
-    await doors.settle(runtime, {"a"}, blocked=0)
+    [waiting] = await until(lambda: listed(runtime.find()))
     shared = await runtime.dispatch(refresh("a"))
+    assert shared.id == waiting.id
     caller.cancel()
     await asyncio.wait([caller])
     doors.open("a")
+    await runtime.resume("default")
     assert (await shared.wait()).status == "completed"

@@ -1,8 +1,11 @@
 """Real worker processes. Run as a module, this is one."""
 
 import asyncio
+import contextlib
 import importlib
+import itertools
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -20,25 +23,33 @@ class Workers:
     def __init__(self, module):
         self._module = module
         self._processes = []
+        self._supervisors = []
 
     async def start(self, db, *, module=None, lease=None, **options):
         """A `Popen`, once it is working. `lease` shortens the wait for a frozen worker.
 
         If the module has a function `prepare(runtime)`, the worker calls it before it starts.
         """
-        order = json.dumps([module or self._module, str(db), lease, options])
-        process = subprocess.Popen(
-            [sys.executable, "-m", __name__, order], cwd=ROOT, stdout=subprocess.PIPE
-        )
+        process = _launch([module or self._module, str(db), lease, options, 0])
         self._processes.append(process)
-        assert await asyncio.to_thread(process.stdout.readline) == b"working\n"
+        await _is_working(process)
         return process
+
+    async def supervise(self, db, count=1, **options):
+        """Keep so many workers up. They are forked, so a dead one is replaced in milliseconds."""
+        process = _launch([self._module, str(db), None, options, count], process_group=0)
+        self._supervisors.append(process)
+        for _ in range(count):
+            await _is_working(process)
 
     async def start_many(self, count, db, **options):
         return await asyncio.gather(*(self.start(db, **options) for _ in range(count)))
 
     def close(self):
-        for process in self._processes:
+        for supervisor in self._supervisors:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(supervisor.pid, signal.SIGKILL)
+        for process in self._processes + self._supervisors:
             kill(process)
             process.stdout.close()
 
@@ -49,6 +60,15 @@ def kill(process):
     process.wait()
 
 
+def _launch(order, **options):
+    command = [sys.executable, "-m", __name__, json.dumps(order)]
+    return subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, **options)
+
+
+async def _is_working(process):
+    assert await asyncio.to_thread(process.stdout.readline) == b"working\n"
+
+
 async def _work(module, db, lease, options):
     presence.LEASE = lease or presence.LEASE
     runtime, told_to_leave = Runtime(db, **options), asyncio.Event()
@@ -56,9 +76,27 @@ async def _work(module, db, lease, options):
         prepare(runtime)
     asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, told_to_leave.set)
     async with runtime:
-        print("working", flush=True)
+        os.write(sys.stdout.fileno(), b"working\n")  # in one piece, as workers may share the pipe
         await told_to_leave.wait()
 
 
+def _supervise(count, module, db):
+    """Returns only in a child, and leaves with the test's process."""
+    importlib.import_module(module)
+    if db.startswith("postgres"):
+        importlib.import_module("asyncjobs._stores.postgres.store")
+    test = os.getppid()
+    for started in itertools.count():
+        if started >= count:
+            os.wait()
+        if os.getppid() != test:
+            sys.exit()
+        if os.fork() == 0:
+            return
+
+
 if __name__ == "__main__":
-    asyncio.run(_work(*json.loads(sys.argv[1])))
+    *order, supervised = json.loads(sys.argv[1])
+    if supervised:
+        _supervise(supervised, *order[:2])
+    asyncio.run(_work(*order))

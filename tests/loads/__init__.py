@@ -1,0 +1,1 @@
+"""What real loads bring out: wrong results, lost work, stalls and growth."""
