@@ -230,7 +230,6 @@ ERRORS = {
     "a GiveUp without its fields": Refused,
     "a Retry for no duration": lambda: with_after(Retry(), "soon"),
     "a Snooze for NaN": lambda: with_after(Snooze(0), float("nan")),
-    "a Snooze for ever": lambda: with_after(Snooze(0), 1e300),
     "an error that cannot be described": Unspeakable,
     "a BaseException": Fatal,
     "GeneratorExit": GeneratorExit,

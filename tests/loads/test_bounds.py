@@ -17,16 +17,21 @@ from .tools import MB, Gauge, memory_below
 COUNT, SIZE, LARGEST_GROUP = 50, 2 * MB, 50 * MB
 
 
-@job
-async def export(size: int) -> str:
-    await doors.visit("export")
-    return "x" * size
+def large(number):
+    """Each is different, since equal values may be sent only once."""
+    return str(number).ljust(SIZE)
 
 
 @job
-async def export_in_steps(size: int) -> None:
+async def export(number: int) -> str:
     await doors.visit("export")
-    await current().save_checkpoint("x" * size)
+    return large(number)
+
+
+@job
+async def export_in_steps(number: int) -> None:
+    await doors.visit("export")
+    await current().save_checkpoint(large(number))
 
 
 @job
@@ -35,12 +40,12 @@ async def measure(text: str) -> int:
 
 
 @pytest.mark.parametrize("function", [export, export_in_steps])
-async def test_large_results_and_checkpoints_are_stored_in_bounded_groups(db, function):
+async def test_large_results_and_checkpoints_are_stored_in_bounded_groups(postgres, function):
     async with (
-        metered(db, LARGEST_GROUP) as traffic,
+        metered(postgres.new_schema(), LARGEST_GROUP) as traffic,
         Runtime(traffic.db, shutdown_timeout=0, cancel_timeout=0.1) as runtime,
     ):
-        handle = await runtime.dispatch(batch([function(SIZE)] * COUNT))
+        handle = await runtime.dispatch(batch([function(n) for n in range(COUNT)]))
         await until(lambda: len(doors.started) == COUNT)
         doors.open("export")
         assert (await ended(handle)).completed == len(doors.started) == COUNT
@@ -61,12 +66,13 @@ finally:
 
 
 async def test_large_arguments_are_stored_listed_and_claimed_in_bounded_groups(db):
-    call = measure("x" * SIZE)
     async with metered(db, LARGEST_GROUP) as traffic, Runtime(traffic.db, work=False) as client:
         # Quick jobs in front teach the worker to claim far ahead.
         await client.dispatch_many([measure("")] * 500)
         async with deadline(client.stats):
-            handles = await asyncio.gather(*(client.dispatch(call) for _ in range(COUNT)))
+            handles = await asyncio.gather(
+                *(client.dispatch(measure(large(n))) for n in range(COUNT))
+            )
         last = handles[-1].id
 
     async with Runtime(db, work=False) as client:
@@ -82,10 +88,11 @@ async def test_large_arguments_are_stored_listed_and_claimed_in_bounded_groups(d
             assert await result(await runtime.get(last)) == SIZE
 
 
-async def test_a_lazy_batch_of_large_members_is_stored_in_bounded_groups(db):
+async def test_a_lazy_batch_of_large_members_is_stored_in_bounded_groups(postgres):
+    db = postgres.new_schema()
     async with metered(db, LARGEST_GROUP) as traffic, Runtime(traffic.db, work=False) as client:
         async with deadline(client.stats):
-            handle = await client.dispatch(batch(measure("x" * SIZE) for _ in range(COUNT)))
+            handle = await client.dispatch(batch(measure(large(n)) for n in range(COUNT)))
         assert (await handle.snapshot()).total == COUNT
 
 

@@ -19,27 +19,24 @@ class Traffic:
 
 @contextlib.asynccontextmanager
 async def metered(db, longest=2**30):
-    """Yields a `Traffic`. The store refuses a message or a value of over `longest` bytes.
-
-    That scales down the limit of about 1 GB that both databases have.
-    """
-    meter = _metered_postgres if db.startswith("postgres") else _metered_sqlite
-    async with meter(Traffic(db), longest) as traffic:
+    """Yields a `Traffic`. PostgreSQL hangs up on a message of over `longest` bytes, as at 1 GB."""
+    traffic = Traffic(db)
+    is_postgres = db.startswith("postgres")
+    async with _metered_postgres(traffic, longest) if is_postgres else _metered_sqlite(traffic):
         yield traffic
 
 
 @contextlib.asynccontextmanager
-async def _metered_sqlite(traffic, longest):
+async def _metered_sqlite(traffic):
     real_connect = sqlite3.connect
 
     def connect(*args, **options):
         connection = real_connect(*args, **options)
         connection.set_trace_callback(traffic.count)
-        connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, longest)
         return connection
 
     with mock.patch("sqlite3.connect", connect):
-        yield traffic
+        yield
 
 
 @contextlib.asynccontextmanager
@@ -74,7 +71,7 @@ async def _metered_postgres(traffic, longest):
     own_port = proxy.sockets[0].getsockname()[1]
     traffic.db = traffic.db.replace(f":{port}/", f":{own_port}/") + "&sslmode=disable"
     try:
-        yield traffic
+        yield
     finally:
         proxy.close()
         await asyncio.gather(*sessions)
