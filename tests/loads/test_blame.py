@@ -131,8 +131,10 @@ async def test_a_poison_job_among_instant_ones_is_found_and_few_others_are_charg
     await until(the_rest_have_ended)
     others = await listed(client.find(status="completed"))
     assert len(others) == 1500
-    # An attempt that left no line in the ledger was charged to a job that had not begun.
-    charged = sum(each.attempt for each in others) - len(ledger.lines("ran"))
+    charged = 0
+    for id in (each.id for each in others if each.attempt > 1):
+        history = await (await client.get(id)).history()
+        charged += sum(entry.error is not None for entry in history)
     assert charged <= 5 * concurrency
 
     printed = []
@@ -176,7 +178,7 @@ async def test_a_row_that_cannot_be_read_fails_its_plan_and_the_rest_go_on(db, d
 
         await until(all_have_failed)
         failed = await listed(runtime.find(status="failed"))
-        assert {each.id for each in failed if each.error.message} == set(ids[1])
+        assert {each.id: each.error.type for each in failed} == dict.fromkeys(ids[1], "BrokenPlan")
         await until(lambda: runtime.healthy)
         for id in ids[1]:
             await (await runtime.get(id)).delete()

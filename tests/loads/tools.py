@@ -64,12 +64,12 @@ def _row_of(id):
 
 
 def change_row(db, id, assignment):
-    sql(db, f"UPDATE asyncjobs_tree SET {assignment} WHERE {_row_of(id)}")
+    sql(db, f"UPDATE asyncjobs_nodes SET {assignment} WHERE {_row_of(id)}")
 
 
 def delete_row(db, id):
-    sql(db, f"DELETE FROM asyncjobs_tree WHERE {_row_of(id)}")
+    sql(db, f"DELETE FROM asyncjobs_nodes WHERE {_row_of(id)}")
 
 
 def read_column(db, id, column):
-    return sql(db, f"SELECT {column} FROM asyncjobs_tree WHERE {_row_of(id)}")[0]
+    return sql(db, f"SELECT {column} FROM asyncjobs_nodes WHERE {_row_of(id)}")[0]

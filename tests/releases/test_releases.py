@@ -1,4 +1,3 @@
-import shutil
 from pathlib import Path
 
 import pytest
@@ -7,18 +6,14 @@ from asyncjobs import Runtime
 
 from ..support.waiting import listed
 from . import work
+from .files import restore
 
 RELEASES = sorted(file.parent for file in Path(__file__).parent.glob("*/jobs.sqlite"))
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
-def stored(request, release, tmp_path):
-    if request.param == "sqlite":
-        return shutil.copy(release / "jobs.sqlite", tmp_path)
-    postgres = request.getfixturevalue("postgres")
-    url = postgres.new_database()
-    postgres.sql((release / "postgres.sql").read_text(), url)
-    return url
+def stored(request, release):
+    return restore(request, release / "jobs.sqlite", release / "postgres.sql")
 
 
 def test_there_is_a_release_to_open():

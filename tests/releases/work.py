@@ -1,13 +1,8 @@
 """The work that those databases hold. `python -m tests.releases.work FOLDER` writes a new pair."""
 
 import asyncio
-import contextlib
 import logging
-import re
-import sqlite3
-import subprocess
 import sys
-import tempfile
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -28,8 +23,8 @@ from asyncjobs import (
     stop,
 )
 
-from ..support.postgres import Postgres, find_binaries
 from ..support.waiting import reaches
+from .files import save_both
 
 world = {"is_mended": False, "ran": []}
 
@@ -118,15 +113,7 @@ def main(folder):
     # Keeps this machine's folders out of the stored tracebacks.
     fragile.fn.__code__ = fragile.fn.__code__.replace(co_filename="work.py")
     folder.mkdir()
-    with tempfile.TemporaryDirectory() as scratch:
-        asyncio.run(write(f"{scratch}/jobs.db"))
-        with contextlib.closing(sqlite3.connect(f"{scratch}/jobs.db")) as written:
-            written.execute("VACUUM INTO ?", [str(folder / "jobs.sqlite")])
-    with Postgres() as server:
-        asyncio.run(write(server.url))
-        command = [find_binaries() / "pg_dump", "--no-owner", "--inserts", server.url]
-        dump = subprocess.check_output(command, text=True)
-    (folder / "postgres.sql").write_text(re.sub(r"(?m)^(--.*|\\.*|)\n", "", dump))
+    save_both(lambda db: asyncio.run(write(db)), folder / "jobs.sqlite", folder / "postgres.sql")
 
 
 if __name__ == "__main__":
