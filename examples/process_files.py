@@ -1,4 +1,4 @@
-"""Process every file of a folder: `python process_files.py [FOLDER]`.
+"""Process every file of a folder: `python process_files.py [FOLDER] [--db DB]`.
 
 Each file is copied, two chains work on the copy side by side, and `finally_` removes the copy,
 whatever happens. Press Ctrl-C midway: no temporary file is left. Without a folder, it takes some
@@ -142,7 +142,9 @@ def summarise(done: list[tuple[Words, Sizes]], skipped: list[tuple[Path, str]]) 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Count the words of a folder, and compress it.")
     parser.add_argument("folder", nargs="?", type=Path, help="default: part of Python's library")
-    folder = parser.parse_args().folder
+    parser.add_argument("--db", default=":memory:", help="a store to keep the jobs in, to look at")
+    options = parser.parse_args()
+    folder = options.folder
     sys.stdout.reconfigure(errors="backslashreplace")  # a word may not fit the locale's encoding
     skipped: list[tuple[Path, str]] = []
     if folder is None:
@@ -157,7 +159,9 @@ def main() -> None:
     print(f"Processing {len(paths):,} files of {str(folder)!r}", flush=True)
     plan = batch(map(process, paths), name="files", allow_failures=True, concurrency=8)
     try:
-        results = asyncjobs.run(plan)
+        results = asyncjobs.run(plan, db=options.db)
+    except asyncjobs.StoreError as error:
+        parser.error(str(error))
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         sys.exit(130)

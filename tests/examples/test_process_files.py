@@ -3,8 +3,11 @@ import re
 
 import pytest
 
+from asyncjobs import Runtime
+
+from ..crashes.tools import sql
 from ..support.scripts import Script, finished
-from ..support.waiting import until
+from ..support.waiting import listed, until
 from ..support.workers import ROOT
 
 EXAMPLE = ROOT / "examples/process_files.py"
@@ -45,6 +48,31 @@ async def test_it_copes_with_whatever_a_folder_holds(tmp_path, scratch):
     assert "Bytes:      142, " in script.out and "Not UTF-8:  2 of the files" in script.out
     assert all(name in script.out for name in ("dangling", "pipe", "unreadable"))
     assert not copies(scratch)
+
+
+async def test_it_runs_on_the_folder_that_holds_its_database(tmp_path, scratch):
+    """Its jobs open and close the store's own files, while other runtimes come and go."""
+    (folder := tmp_path / "files").mkdir()
+    for number in range(20):
+        (folder / f"{number}.txt").write_text("alpha\n")
+    db = str(folder / "jobs.db")
+
+    async def plans():
+        async with Runtime(db, work=False) as client:
+            return await listed(client.find())
+
+    async def has_ended():
+        await plans()
+        return script.process.poll() is not None
+
+    await plans()
+    with Script(EXAMPLE, folder, "--db", db, env={"TMPDIR": str(scratch)}) as script:
+        await until(has_ended)
+        assert (await script.end(), script.err) == (0, "")
+    assert re.search(r" 2[1-3] processed", script.out) and "Commonest:  alpha" in script.out
+    [stored] = await plans()
+    assert stored.status == "completed" and stored.completed >= 21 * 5
+    assert sql(db, "PRAGMA integrity_check") == ["ok"] and not copies(scratch)
 
 
 async def test_an_empty_folder_is_fine_and_a_missing_one_is_named(tmp_path):

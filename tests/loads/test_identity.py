@@ -148,6 +148,19 @@ async def test_nor_its_cancel_its_progress_or_its_checkpoint(across_failover):
     assert (await ended(cancelled)).status == "cancelled"
 
 
+async def test_work_goes_on_from_what_the_standby_had(lagging):
+    """The worker lives, and the standby has it running a job that it has finished."""
+    async with Runtime(lagging.new_schema(), shutdown_timeout=0) as runtime:
+        handle = await runtime.dispatch(chain(visit("first"), visit("second")))
+        await until(lambda: doors.started)
+        await asyncio.to_thread(lagging.let_standby_fall_behind)
+        doors.open("first", "second")
+        await result(handle)
+        await asyncio.to_thread(lagging.fail_over)
+        assert await result(handle) == "second"
+    assert doors.started == ["first", "second"] * 2
+
+
 # Keys.
 
 

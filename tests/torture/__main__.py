@@ -10,7 +10,7 @@ import tempfile
 import time
 from collections import Counter
 
-from ..support.postgres import Postgres
+from ..support.failover import LaggingPostgres
 from .campaign import run_round
 
 
@@ -33,7 +33,7 @@ def main():
 def fresh_store(store):
     """Yields `db`, and the PostgreSQL server if there is one."""
     if store == "postgres":
-        with Postgres(fsync=True) as server:
+        with LaggingPostgres(fsync=True) as server:
             yield server.url, server
     else:
         with tempfile.TemporaryDirectory(prefix="asyncjobs-torture-") as folder:

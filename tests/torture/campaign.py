@@ -10,11 +10,13 @@ from random import Random
 
 from asyncjobs import InvalidState, NotFound, Runtime, StoreError
 
-from . import ledger
+from . import jobs, ledger
+from .application import write_beside
 from .checker import Checker
 from .faults import Faults
 from .fleet import Fleet
 from .plans import random_plan
+from .stored import results_since
 
 _IN_FLIGHT = 150
 
@@ -36,16 +38,20 @@ async def run_round(
                 Faults.prepare(db, postgres)
                 fleet = Fleet(db, pipe, 3 if with_faults else 1, sabotage)
                 faults = Faults(Random(f"faults {seed}"), fleet, db, postgres)
+                problems = []
                 try:
                     async with asyncio.TaskGroup() as tasks:
                         tasks.create_task(user.keep_busy(seconds, steers=with_faults))
                         if with_faults:
                             tasks.create_task(faults.inflict(seconds, kill_interval))
+                        if with_faults and postgres is None:
+                            problems = await write_beside(db, user, Random(seed), seconds)
                     endings, crashed = await user.settle(patience)
                 finally:
                     deaths = fleet.close()
-        checker = Checker(lines := ledger.read(folder), user.facts, endings, crashed)
-    problems = checker.check() + [f"bug: a worker exited with {code}" for code in deaths]
+        lines, results = ledger.read(folder), results_since(db, faults.began)
+    checker = Checker(lines, user.facts, endings, crashed, results)
+    problems += checker.check() + [f"bug: a worker exited with {code}" for code in deaths]
     statuses = Counter(final.status.value for final in endings.values() if final is not None)
     totals = Counter(jobs=checker.job_count, plans=len(endings))
     return Round(problems, totals + faults.counts + user.counts + statuses, lines)
@@ -55,7 +61,7 @@ class User:
     """Dispatches plans, and cancels, stops and restarts some."""
 
     def __init__(self, client, random):
-        self._client, self._random = client, random
+        self.client, self._random = client, random
         self._handles = {}
         self._tags = (f"p{number}" for number in itertools.count())
         self.facts, self.counts = {}, Counter()
@@ -77,12 +83,22 @@ class User:
         await asyncio.gather(*following)
 
     async def _follow(self, plan, facts, deadline, steers):
-        random, tag = self._random, facts.tag
+        tag = facts.tag
+        ledger.write("dispatch", tag)
         try:
-            handle = await self._client.dispatch(plan)
+            handle = await self.client.dispatch(plan)
         except StoreError:
             return
-        self._handles[tag], self.facts[tag] = handle, facts
+        self.acknowledge(handle, facts)
+        with contextlib.suppress(NotFound):  # the checker judges whether it may be lost
+            await self._steer(tag, handle, deadline, steers)
+
+    def acknowledge(self, handle, facts):
+        ledger.write("acknowledged", facts.tag)
+        self._handles[facts.tag], self.facts[facts.tag] = handle, facts
+
+    async def _steer(self, tag, handle, deadline, steers):
+        random = self._random
         if steers and random.random() < 0.2:
             await asyncio.sleep(random.uniform(0, 0.3))
             how = random.choice(["cancel", "cancel", "stop"])
@@ -110,7 +126,7 @@ class User:
         """With the faults over, every plan must end. One that has stopped is cancelled."""
         deadline, crashed = asyncio.get_running_loop().time() + patience, set()
 
-        async def ending(handle):
+        async def ending(tag, handle):
             try:
                 with contextlib.suppress(TimeoutError):
                     async with asyncio.timeout_at(deadline):
@@ -119,10 +135,20 @@ class User:
                 async for failed in handle.failures():
                     if failed.error.type == "WorkerCrashed":
                         crashed.add(failed.args["tag"])
-                return await handle.snapshot()
+                if (final := await handle.snapshot()).status == "completed":
+                    for text in _texts_in(await handle):
+                        ledger.write("received", tag, detail=jobs.value_in(text))
+                return final
             except NotFound:
                 return None
 
-        endings = await asyncio.gather(*map(ending, self._handles.values()))
+        endings = await asyncio.gather(*itertools.starmap(ending, self._handles.items()))
+        self.counts["lost in failovers"] += endings.count(None)
         self.counts["given up after five crashes"] += len(crashed)
         return dict(zip(self._handles, endings, strict=True)), crashed
+
+
+def _texts_in(result):
+    if isinstance(result, list):
+        return [text for member in result for text in _texts_in(member)]
+    return [result] if isinstance(result, str) else []

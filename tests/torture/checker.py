@@ -3,12 +3,15 @@
 import math
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from . import jobs
+from .plans import Facts
 
 # A woken worker may still start what it had claimed, until it has heard that the claims are gone.
 _GROGGY = 3.0
+# So may a worker after a failover, but it has had the outage to do that in.
+_AFTER_FAILOVER = 1.0
 
 
 @dataclass(slots=True)
@@ -26,17 +29,40 @@ class Run:
     value: str = ""
     was_frozen: bool = False
     """Its worker was frozen around it, so it may have run without a claim."""
+    was_undone: bool = False
+    """It ran around a failover and left no result on the standby, so it may not count."""
+    was_kept: bool = False
+    """The standby had its result, so no failover excuses running it again."""
+
+    @property
+    def is_doubtful(self):
+        return self.was_frozen or self.was_undone
+
+
+@dataclass(slots=True)
+class Failover:
+    """Commits between `start` and `end`, positions in the ledger, may have been lost."""
+
+    start: int
+    end: int = 0
+    kept: set[str] = field(default_factory=set)
+    """The results that the standby had."""
 
 
 class Checker:
-    def __init__(self, lines, facts, endings, crashed):
+    def __init__(self, lines, facts, endings, crashed, results):
         """`facts` and `endings` are by plan. An ending is a snapshot, or None if it is lost.
 
         `crashed` has the tags of jobs that were given up because their workers kept dying.
+        `results` has the stored result of each job, by id.
         """
         self.problems = []
         self._facts, self._endings, self._crashed = facts, endings, crashed
+        self._results = results
         self._runs = defaultdict(list)
+        self._received = defaultdict(list)
+        self._dispatches = defaultdict(list)
+        self._failovers = []
         self._restarts = defaultdict(list)
         self._deaths = {}
         self._read(lines)
@@ -47,8 +73,13 @@ class Checker:
 
     def check(self):
         for plan in self._runs.keys() - self._facts.keys():
-            self._report("phantom", plan, "ran, although its dispatch was refused")
+            if plan.startswith(jobs.CHILD):
+                self._check_reruns(plan, Facts(plan), self._runs[plan])
+            elif not self._may_be_lost(plan):
+                self._report("phantom", plan, "ran, although its dispatch was refused")
         for plan, facts in self._facts.items():
+            if self._endings[plan] is None and self._may_be_lost(plan):
+                continue
             runs = self._runs[plan]
             by_part = _by_part(runs)
             self._check_ending(plan, facts, runs)
@@ -59,6 +90,7 @@ class Checker:
                 below = [run for run in by_part[batch] if run.tag.startswith(f"{batch}.")]
                 self._check_overlap(batch, below, most, len(batch))
         self._check_limits()
+        self._check_results()
         return self.problems
 
     def _read(self, lines):
@@ -79,6 +111,16 @@ class Checker:
                 freezes[line.pid][-1][1] = line.time
             elif line.event == "restart":
                 self._restarts[line.subject].append(position)
+            elif line.event in ("dispatch", "acknowledged"):
+                self._dispatches[line.subject].append(position)
+            elif line.event == "received":
+                self._received[line.subject].append(line.detail)
+            elif line.event == "lag":
+                self._failovers.append(Failover(position))
+            elif line.event == "kept":
+                self._failovers[-1].kept.add(line.detail)
+            elif line.event == "failover":
+                self._failovers[-1].end = position
             elif line.event == "bug":
                 self._report("bug", line.pid, line.detail)
         for run in (run for runs in self._runs.values() for run in runs):
@@ -89,6 +131,35 @@ class Checker:
                 lines[frozen].time - _GROGGY < run.time < thawed + _GROGGY
                 for frozen, thawed in freezes[run.pid]
             )
+            ended_at = lines[run.end].time if run.end < math.inf else math.inf
+            for failover in self._failovers:
+                run.was_kept |= (is_kept := run.value in failover.kept)
+                run.was_undone |= (
+                    not is_kept
+                    and lines[failover.start].time - _GROGGY < ended_at
+                    and run.time < lines[failover.end].time + _AFTER_FAILOVER
+                )
+
+    def _may_be_lost(self, plan):
+        """Its commit may have come during a lag, and none of its results outlived that."""
+        sent, acknowledged = [*self._dispatches[plan], math.inf, math.inf][:2]
+        return all(run.was_undone or run.was_frozen for run in self._runs[plan]) and any(
+            sent < failover.end and failover.start < acknowledged for failover in self._failovers
+        )
+
+    def _check_results(self):
+        of_job, of_plan = defaultdict(set), defaultdict(set)
+        for plan, runs in self._runs.items():
+            for run in runs:
+                if run.how == "returned":
+                    of_job[run.id].add(run.value)
+                    of_plan[plan].add(run.value)
+        for id, value in self._results.items():
+            if value not in of_job[id]:
+                self._report("result", id, f"has {value} stored, which it never returned")
+        for plan, values in self._received.items():
+            if strangers := set(values) - of_plan[plan]:
+                self._report("result", plan, f"gave {strangers}, which none of its jobs returned")
 
     def _check_ending(self, plan, facts, runs):
         final = self._endings[plan]
@@ -101,7 +172,7 @@ class Checker:
             self._report("counts", plan, f"ended with {counts} of {final.total}")
         returned = {r.id for r in runs if r.how == "returned" and r.tag not in facts.callbacks}
         # Only a worker's fault can keep a return from being recorded.
-        doubtful = {r.id for r in runs if r.was_frozen or r.pid in self._deaths}
+        doubtful = {r.id for r in runs if r.is_doubtful or r.pid in self._deaths}
         if not len(returned - doubtful) <= final.completed <= len(returned):
             self._report("counts", plan, f"{len(returned)} returned, {final.completed} completed")
         return None
@@ -114,7 +185,9 @@ class Checker:
                 continue
             if is_restarted := self._restarted_between(plan, before, run):
                 failures[run.id] = 0
-            if before.was_frozen or run.was_frozen or self._was_cut_short(before, run):
+            if before.is_doubtful or run.was_frozen or self._was_cut_short(before, run):
+                continue
+            if run.was_undone and not before.was_kept:
                 continue
             if before.end > run.start:
                 self._report("rerun", run.tag, "started beside its own earlier attempt")
@@ -138,11 +211,11 @@ class Checker:
                         self._report("order", part, f"started before {needed} had returned")
         for part, earlier in facts.follows.items():
             before = [
-                r for r in by_part[earlier] if not r.was_frozen and _is_body(r, part, earlier)
+                r for r in by_part[earlier] if not r.is_doubtful and _is_body(r, part, earlier)
             ]
             for run in by_part[part][:1] if part not in facts.callbacks else by_part[part]:
                 late = [r for r in before if r.end > run.start and not self._was_cut_short(r, run)]
-                if not run.was_frozen and any(
+                if not run.is_doubtful and any(
                     r.start < run.start or not self._restarted_between(plan, run, r) for r in late
                 ):
                     self._report("order", part, f"started before {earlier} had stopped")
@@ -150,14 +223,15 @@ class Checker:
             seen = defaultdict(set)
             for run in by_part[tag]:
                 if run.tag == tag:
-                    seen[run.id].add(run.previous)
+                    # A failover may have taken back the result that it was given.
+                    seen[run.start if run.was_undone else run.id].add(run.previous)
             if any(len(each) > 1 or not each <= values[source] for each in seen.values()):
                 self._report("outcome", source, "did not have exactly one result, its own")
 
     def _check_cleanups(self, plan, facts, by_part):
         final = self._endings[plan]
         for part, cleanup in facts.cleanups.items():
-            body = [r.start for r in by_part[part] if r.tag != cleanup and not r.was_frozen]
+            body = [r.start for r in by_part[part] if r.tag != cleanup and not r.is_doubtful]
             if final is None or not (body or part == plan):
                 continue
             returns = [run.start for run in by_part[cleanup] if run.how == "returned"]
@@ -170,7 +244,7 @@ class Checker:
             for run in self._runs[plan]:
                 if run.tag in facts.limits:
                     by_key[facts.limits[run.tag]].append(run)
-                elif run.tag in facts.rated and not run.was_frozen:
+                elif run.tag in facts.rated and not run.is_doubtful:
                     starts.append(run.time)
         for key, runs in by_key.items():
             self._check_overlap(f"limit key {key}", runs, jobs.LIMIT, None)
@@ -182,7 +256,7 @@ class Checker:
         """At most `most` at once: of the runs, or with a `prefix`, of the members they are in."""
         events = []
         for run in runs:
-            if not run.was_frozen:
+            if not run.is_doubtful:
                 member = run.id if prefix is None else _first_name(run.tag[prefix + 1 :])
                 events += [(run.start, 1, member), (run.end + 0.5, -1, member)]
         active = Counter()

@@ -6,10 +6,12 @@ import os
 import resource
 import signal
 import sqlite3
+import time
 from collections import Counter
 
 from . import ledger
 from .fleet import LEASE
+from .stored import results_since
 
 _FULL_DISK = """
 CREATE TABLE IF NOT EXISTS full_disk (since timestamptz);
@@ -26,6 +28,7 @@ class Faults:
     def __init__(self, random, fleet, db, postgres):
         self._random, self._fleet, self._db, self._postgres = random, fleet, db, postgres
         self._frozen = set()
+        self.began = time.time_ns() // 1000
         self.counts = Counter()
 
     @staticmethod
@@ -38,18 +41,25 @@ class Faults:
         on_store = [self.fill_disk, self.hold_write_lock]
         if self._postgres is not None:
             on_store = [self.fill_disk, self.restart_server, self.cut_connections]
+        lock = asyncio.Lock()  # the store has one fault at a time
         async with asyncio.TaskGroup() as faults:
             faults.create_task(
                 self._repeat(deadline, kill_interval, [self.kill] * 8 + [self.terminate])
             )
             faults.create_task(self._repeat(deadline, min(12, seconds / 2), [self.freeze]))
-            faults.create_task(self._repeat(deadline, min(5, seconds / 5), on_store))
+            faults.create_task(self._repeat(deadline, min(5, seconds / 5), on_store, lock))
+            if self._postgres is not None:
+                await asyncio.sleep(self._random.uniform(0.2, 0.7) * seconds)
+                await self._inflict(self.fail_over, lock)
 
-    async def _repeat(self, deadline, interval, faults):
+    async def _repeat(self, deadline, interval, faults, lock=None):
         loop = asyncio.get_running_loop()
         while (pause := self._random.uniform(0, 2 * interval)) < deadline - loop.time():
             await asyncio.sleep(pause)
-            fault = self._random.choice(faults)
+            await self._inflict(self._random.choice(faults), lock)
+
+    async def _inflict(self, fault, lock):
+        async with lock or contextlib.nullcontext():
             ledger.write("fault", fault.__name__)
             await fault()
             self.counts[fault.__name__] += 1
@@ -97,6 +107,19 @@ class Faults:
 
     async def restart_server(self):
         await asyncio.to_thread(self._postgres.restart, self._random.choice(["fast", "immediate"]))
+
+    async def fail_over(self):
+        """The ledger gets when commits were at risk, and which results the standby had."""
+
+        def note_what_it_has(url):
+            for value in results_since(url, self.began).values():
+                ledger.write("kept", detail=value)
+
+        ledger.write("lag")
+        await asyncio.to_thread(self._postgres.let_standby_fall_behind)
+        await asyncio.sleep(self._random.choice([0.05, 0.5]))
+        await asyncio.to_thread(self._postgres.fail_over, note_what_it_has)
+        ledger.write("failover")
 
     async def cut_connections(self):
         await asyncio.to_thread(

@@ -54,10 +54,10 @@ class _LogToLedger(logging.Handler):
     """Any traceback but a planned failure's is a bug. The rest helps to explain a problem."""
 
     def emit(self, record):
-        message = record.getMessage()
+        message = self.format(record)
         if "Planned" not in message:
-            is_bug = record.levelno >= logging.ERROR and ("Traceback" in message or record.exc_info)
-            ledger.write("bug" if is_bug else "log", detail=repr(self.format(record)[-1500:]))
+            is_bug = record.levelno >= logging.ERROR and "Traceback" in message
+            ledger.write("bug" if is_bug else "log", detail=repr(message[-1500:]))
 
 
 def _main(db, pipe, sabotage, options):

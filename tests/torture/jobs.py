@@ -2,28 +2,44 @@
 
 import asyncio
 import contextlib
+import json
 import secrets
 import time
 from typing import Any
 
-from asyncjobs import Limit, Plan, Rate, Snooze, batch, current, job
+from asyncjobs import AsyncJobsError, Limit, Plan, Rate, Snooze, batch, current, job
 
 from . import ledger
 
 RETRIES = 1
 LIMIT = 2
 RATE, RATE_SPAN = 40, 0.2
+VALUE_LENGTH = 8
+CHILD = "child-"
+"""How the tag of a job begins that another job dispatched. It is a plan of its own."""
+
+_DOCUMENT = json.dumps([{"number": number} for number in range(10_000)])
 
 
 class Planned(Exception):
     pass
 
 
+def value_in(text):
+    """A large text is one value many times over. If it is not, no job returned it."""
+    value = text[:VALUE_LENGTH]
+    return value if text == value * (len(text) // VALUE_LENGTH) else "damaged"
+
+
+def child_of(tag):
+    return CHILD + tag.replace(".", "-")
+
+
 @contextlib.contextmanager
 def noted(tag, previous):
     """Yields a value that only this attempt returns, which shows whose outcome was recorded."""
-    id, value = current().id, secrets.token_hex(4)
-    ledger.write("start", tag, id, previous if isinstance(previous, str) else "-")
+    id, value = current().id, secrets.token_hex(VALUE_LENGTH // 2)
+    ledger.write("start", tag, id, value_in(previous) if isinstance(previous, str) else "-")
     try:
         yield value
     except BaseException as error:
@@ -49,6 +65,36 @@ async def work(tag: str, how: str, previous: Any = None) -> str:
 def threaded(tag: str, previous: Any = None) -> str:
     with noted(tag, previous) as value:
         time.sleep(0.001)
+    return value
+
+
+@job
+def crunching(tag: str, seconds: float, previous: Any = None) -> str:
+    """It holds the GIL for milliseconds at a time."""
+    with noted(tag, previous) as value:
+        end = time.thread_time() + seconds
+        while time.thread_time() < end:
+            json.loads(_DOCUMENT)
+    return value
+
+
+@job
+async def bulky(tag: str, ballast: str, previous: Any = None) -> str:
+    """Its result is as large as its argument."""
+    with noted(tag, previous) as value:
+        if value_in(ballast) == "damaged":
+            ledger.write("bug", detail=f"{tag} got a damaged argument")
+    return value * (len(ballast) // VALUE_LENGTH)
+
+
+@job(retries=RETRIES, backoff=0.01)
+async def awaiting(tag: str, previous: Any = None) -> str:
+    with noted(tag, previous) as value:
+        try:
+            result = await current().runtime.run(work(child_of(tag), "quick"))
+        except AsyncJobsError:  # a fault refused the child, or lost it
+            raise Planned from None
+        ledger.write("received", child_of(tag), detail=result)
     return value
 
 

@@ -27,15 +27,16 @@ class Facts:
     callbacks: set[str] = field(default_factory=set)
 
 
-def random_plan(random, tag):
+def random_plan(random, tag, *, is_steady=False):
+    """A steady one has none of the rare, heavy jobs, whose bursts would hide a slow growth."""
     facts = Facts(tag)
-    plan, _ = _Builder(random, facts).part(tag, depth=0)
+    plan, _ = _Builder(random, facts, is_steady).part(tag, depth=0)
     return plan, facts
 
 
 class _Builder:
-    def __init__(self, random, facts):
-        self.random, self.facts = random, facts
+    def __init__(self, random, facts, is_steady):
+        self.random, self.facts, self.is_steady = random, facts, is_steady
 
     def part(self, tag, depth, fed_by=None):
         """A plan, and the jobs that are sure to have returned if it completes."""
@@ -63,10 +64,19 @@ class _Builder:
         if fed_by is not None:
             self.facts.feeds[tag] = fed_by
         ways = {"quick": 70, "slow": 8, "flaky": 4, "snooze": 3, "fail": 1}
-        ways |= {"thread": 4, "limited": 6, "rated": 1, "fan": 3}
+        ways |= {"thread": 4, "limited": 6, "rated": 1, "fan": 3, "awaiting": 1}
+        ways |= {} if self.is_steady else {"bulky": 0.1, "crunching": 0.2}
         [how] = self.random.choices(list(ways), list(ways.values()))
         if how == "thread":
             return jobs.threaded(tag, **previous), [tag]
+        if how == "awaiting":
+            return jobs.awaiting(tag, **previous), [tag]
+        if how == "crunching":
+            return jobs.crunching(tag, self.random.choice([0.005] * 9 + [0.1]), **previous), [tag]
+        if how == "bulky":
+            size = self.random.choice([20_000] * 24 + [500_000] * 5 + [4_000_000])
+            ballast = self.random.randbytes(jobs.VALUE_LENGTH // 2).hex()
+            return jobs.bulky(tag, ballast * (size // len(ballast)), **previous), [tag]
         if how == "limited":
             key = self.facts.limits[tag] = self.random.randrange(8)
             return jobs.limited(tag, key, **previous), [tag]

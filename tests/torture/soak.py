@@ -55,7 +55,8 @@ async def soak(store, seconds):
                     await asyncio.sleep(began + number / _PLANS_A_SECOND - time.monotonic())
                     if time.monotonic() > began + seconds:
                         break
-                    tasks.create_task(_see_through(client, random_plan(random, "p")[0], jobs))
+                    plan, _ = random_plan(random, "p", is_steady=True)
+                    tasks.create_task(_see_through(client, plan, jobs))
                     if not number % (_PLANS_A_SECOND * _SAMPLE_INTERVAL) and number:
                         samples.append(await asyncio.to_thread(_measure, fleet, db, server))
                 while len(jobs) < number:
