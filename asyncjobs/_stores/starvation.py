@@ -11,6 +11,7 @@ import time
 from collections.abc import AsyncIterator
 
 _HALF_LIFE = 60.0
+_SLACK_PER_SECOND_WAITED = 2.0  # waits vary widely, and a heartbeat takes several
 _TICK = 0.25
 
 _longest_wait, _noted_at = 0.0, 0.0
@@ -33,7 +34,7 @@ def slack() -> float:
     # Many threads can turn busy at once, before anything is measured. That much is always given,
     # and keeps the rescue from a frozen worker within two leases.
     for_threads = min(0.8, threading.active_count() / 100)
-    return min(20.0, max(for_threads, 2 * _recent_wait()))
+    return min(20.0, max(for_threads, _SLACK_PER_SECOND_WAITED * _recent_wait()))
 
 
 def _recent_wait() -> float:

@@ -87,9 +87,9 @@ async def test_nothing_is_acknowledged_once_a_file_is_gone(path, suffix, is_repl
         os.rename(f"{path}{suffix}", aside := path.with_name("aside"))
         if is_replaced:
             Path(f"{path}{suffix}").touch()
-        for call in (client.dispatch(echo(2)), client.dispatch(echo(2), connection=own)):
+        for connection in (None, own):
             with pytest.raises(StoreError, match=f"jobs.db{suffix} was deleted, moved or replaced"):
-                await call
+                await client.dispatch(echo(2), connection=connection)
         with pytest.raises(StoreError, match="was deleted"):
             await client.stats()
         assert os.path.exists(f"{path}{suffix}") == is_replaced
@@ -98,10 +98,10 @@ async def test_nothing_is_acknowledged_once_a_file_is_gone(path, suffix, is_repl
         assert len(await listed(client.find())) == 2
 
 
-async def test_a_worker_whose_file_is_deleted_is_unhealthy_and_can_leave(path):
+async def test_a_worker_whose_file_is_deleted_is_unhealthy_and_can_leave(path, caplog):
     async with Runtime(path, shutdown_timeout=0, cancel_timeout=0.1) as runtime:
         path.unlink()
-        await until(lambda: not runtime.healthy)
+        await until(lambda: not runtime.healthy and "jobs.db was deleted" in caplog.text)
 
 
 async def test_the_application_gets_its_writes_in_between_those_of_busy_runtimes(path):

@@ -3,6 +3,8 @@
 import asyncio
 import contextlib
 import sqlite3
+import threading
+import time
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from pathlib import Path
@@ -22,6 +24,7 @@ from .folder import Folder
 from .hints import Hints
 from .liveness import LockFile, absence, lock_name
 from .path import usable_path
+from .right_of_way import RightOfWay
 from .statistics import forget_statistics
 from .tx import SqliteTx
 from .within import SuspendedCheckpoints, check_database, run_within
@@ -56,6 +59,7 @@ class SqliteStore(Store):
         self._is_syncing = True
         self._hints: Hints | None = None
         self._files: Files | None = None
+        self._right_of_way = RightOfWay()
         self._suspended = SuspendedCheckpoints()
         self._tending: asyncio.Task[None] | None = None
 
@@ -100,7 +104,13 @@ class SqliteStore(Store):
         roots: Collection[int] = (),
         synced: bool = True,
     ) -> T:
-        return await call(self._writer, partial(self._write, operation, synced))
+        asked_at, caller = time.monotonic(), threading.get_ident()
+
+        def write(connection: Connection) -> T:
+            with self._right_of_way.if_needed(asked_at, caller):
+                return self._write(operation, synced, connection)
+
+        return await call(self._writer, write)
 
     async def read(self, operation: Operation[T], *, background: bool = False) -> T:
         reader = self._reader
