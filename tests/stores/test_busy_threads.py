@@ -5,9 +5,12 @@ import contextlib
 import threading
 import time
 
+import aiosqlite
+
 from asyncjobs import Runtime, job
 from asyncjobs._stores import presence, starvation
 from asyncjobs._stores.postgres import liveness
+from asyncjobs._stores.sqlite.right_of_way import RightOfWay
 
 from ..support.ledger import record
 from .opening import opened
@@ -94,3 +97,14 @@ async def test_busy_threads_stand_still_while_the_files_write_lock_is_held(path)
         with busy_threads(4):
             taken = [await store.write(operation) for _ in range(3)]
     assert min(taken) < 0.02, taken  # else each of the ten sleeps costs at least one native call
+
+
+async def test_a_thread_that_has_the_write_lock_is_not_kept_from_freeing_it(path, monkeypatch):
+    take = RightOfWay.take_if_needed
+    monkeypatch.setattr(RightOfWay, "take_if_needed", lambda self, _, caller: take(self, 0, caller))
+    async with opened(path) as store, aiosqlite.connect(path) as own:
+        await own.execute("BEGIN IMMEDIATE")
+        writing = asyncio.ensure_future(store.write(lambda tx: tx.value("SELECT 1")))
+        await asyncio.sleep(0.02)
+        await own.commit()
+        assert await writing == 1

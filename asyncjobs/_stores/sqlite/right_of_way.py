@@ -23,18 +23,39 @@ _pause: tuple[threading.Event, tuple[int, ...]] = (threading.Event(), ())
 
 
 class RightOfWay:
+    """For the thread that writes."""
+
     def __init__(self) -> None:
-        self._needed_until = 0.0
+        self._needed_until = self._idle_since = 0.0
+        self._paused_at: float | None = None
+        self._pausing = contextlib.ExitStack()
 
-    def if_needed(self, asked_at: float, caller: int) -> contextlib.AbstractContextManager[None]:
-        """It is, for a while, once a write has been this late to start. `caller` is not paused."""
-        now = time.monotonic()
-        if (late := now - asked_at) > _LATE:
+    def take_if_needed(self, asked_at: float, caller: int) -> None:
+        """It is, for a while, once a write has been late to start. `caller` is not paused."""
+        now, self._caller = time.monotonic(), caller
+        if (late := now - max(asked_at, self._idle_since)) > _LATE:
             self._needed_until = max(self._needed_until, now + min(60, 20 * late))
-        return others_paused(caller) if now < self._needed_until else _NOTHING
+        if now < self._needed_until:
+            self._take()
 
+    def give_back(self) -> None:
+        if self._paused_at is not None:
+            self._paused_at = None
+            self._pausing.close()
+        self._idle_since = time.monotonic()
 
-_NOTHING = contextlib.nullcontext()
+    def wait_for_lock(self, seconds: float) -> None:
+        """Sleep. Now and then the others run meanwhile, since one of them may have that lock."""
+        if self._paused_at is None or time.monotonic() - self._paused_at < _LATE:
+            time.sleep(seconds)
+        else:
+            self.give_back()
+            time.sleep(_LATE)
+            self._take()
+
+    def _take(self) -> None:
+        self._pausing.enter_context(others_paused(self._caller))
+        self._paused_at = time.monotonic()
 
 
 @contextlib.contextmanager

@@ -107,8 +107,12 @@ class SqliteStore(Store):
         asked_at, caller = time.monotonic(), threading.get_ident()
 
         def write(connection: Connection) -> T:
-            with self._right_of_way.if_needed(asked_at, caller):
+            if self._path is not None:
+                self._right_of_way.take_if_needed(asked_at, caller)
+            try:
                 return self._write(operation, synced, connection)
+            finally:
+                self._right_of_way.give_back()
 
         return await call(self._writer, write)
 
@@ -196,7 +200,7 @@ class SqliteStore(Store):
             self._hints = Hints(self._folder, on_hints, self._set_poll_interval)
         except OSError:  # as in a sandbox without a network
             self._set_poll_interval(False)
-        self._lock = WriteLock(self._files, self._hints)
+        self._lock = WriteLock(self._files, self._hints, self._right_of_way)
 
     def _leave(self, _: Connection) -> None:
         if self._files is not None:

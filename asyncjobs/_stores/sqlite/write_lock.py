@@ -8,11 +8,12 @@ from typing import TypeVar
 from .connection import Connection
 from .files import Files
 from .hints import Hints
+from .right_of_way import RightOfWay
 
 T = TypeVar("T")
 
 PATIENCE = 1.0  # then the writer reports it, and tries again
-_POLL = 0.0003
+_POLL, _SLOW_POLL = 0.0003, 0.005
 _LONGEST_TURN = 0.5  # after that, SQLite's lock alone decides: the turn's holder may be frozen
 
 # An application's connection cannot ask for a turn, and looks only every 10 to 100 ms. So a file
@@ -26,9 +27,10 @@ _FOREIGN_TABLES = (
 
 
 class WriteLock:
-    def __init__(self, files: Files, hints: Hints | None) -> None:
-        self._files, self._hints = files, hints
+    def __init__(self, files: Files, hints: Hints | None, right_of_way: RightOfWay) -> None:
+        self._files, self._hints, self._right_of_way = files, hints, right_of_way
         self._is_bypassing = False
+        self._courtesy = 2 * _POLL
         self._owed_rest = 0.0
         self._began = self._ended = time.monotonic()
 
@@ -36,7 +38,8 @@ class WriteLock:
         """Begin a transaction. `release` follows its end."""
         if self._hints is not None and self._hints.someone_waits:
             self._hints.someone_waits = False
-            time.sleep(2 * _POLL)
+            time.sleep(self._courtesy)
+            self._courtesy = min(2 * self._courtesy, 4 * _SLOW_POLL)  # in case it looks too late
         started, asked = time.monotonic(), 0
         idle = started - self._ended
         while True:
@@ -52,11 +55,11 @@ class WriteLock:
                     self._is_bypassing = False
                     if not _is_busy(error) or waited > PATIENCE:
                         raise
-            idle = 0  # someone else has been at work
+            idle, self._courtesy = 0, 2 * _POLL  # someone else has been at work
             if self._hints is not None and waited > 0.002 + 0.01 * asked:
                 asked += 1
                 self._hints.ask_for_a_turn()
-            _pause(waited)
+            self._right_of_way.wait_for_lock(_interval(waited))
         self._is_bypassing, self._began = not has_turn, time.monotonic()
 
     def release(self) -> None:
@@ -84,12 +87,12 @@ def while_busy(action: Callable[[], T], patience: float) -> T:
         except sqlite3.OperationalError as error:
             if not _is_busy(error) or waited > patience:
                 raise
-        _pause(waited)
+        time.sleep(_interval(waited))
 
 
 def _is_busy(error: BaseException) -> bool:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
 
 
-def _pause(waited: float) -> None:
-    time.sleep(_POLL if waited < 0.2 else 0.005)
+def _interval(waited: float) -> float:
+    return _POLL if waited < 0.2 else _SLOW_POLL
