@@ -1,17 +1,11 @@
 """What a store supplies: transactions, locks, bulk binding, wake-ups and liveness.
 
-Operations write one SQL for all stores. It is PostgreSQL's, kept to what SQLite has too, with:
-
-- `$1`, `$2`: parameters;
-- `IN $1`: membership of a list;
-- `TRIPLES($1)`: a table with columns `a`, `b` and `c`, from a list of triples of integers;
-- `a CROSS JOIN table b WHERE b.x = a.y`: for each row of `a`, a look-up in `b`, in that order;
-- `FOR UPDATE`, with `OF n` and `SKIP LOCKED`, which SQLite drops as it has one writer at a time;
-- `IN LOCK ORDER` before that: roots first, and by id.
+Operations write one SQL for all stores, with `$1`, `$2` for parameters. Where the wording must
+differ, they use the fragments in `sql`.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from typing import Any, Final, TypeAlias, TypeVar
 
 from .bulk import Columns
@@ -90,20 +84,11 @@ class Tx(ABC):
     async def update(self, table: str, ids: Sequence[int], columns: Columns) -> None: ...
 
     @abstractmethod
-    async def update_matching(
-        self, table: str, ids: Sequence[int], columns: Columns, expected: Mapping[str, Any]
-    ) -> int:
-        """Update only the rows that hold the expected values, and say how many did."""
-
-    @abstractmethod
     async def new_ids(self, count: int) -> Sequence[int]:
         """Rising ids that no node has had."""
 
     async def retire_ids(self, highest: int) -> None:  # noqa: B027 - optional
         """Told of ids before their nodes are deleted, for a store that would reuse them."""
-
-    async def lock(self, roots: Collection[int]) -> None:  # noqa: B027 - optional
-        """Lock trees in one go, which several operations in one transaction need."""
 
     async def try_gates(self) -> bool:
         """Become the only transaction that admits at gates, unless another is."""

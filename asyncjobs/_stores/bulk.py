@@ -14,9 +14,6 @@ class Binding(NamedTuple):
     """The expression for each column."""
     source: str
     """The FROM clause that they need."""
-    placeholder: str
-    parameters: int
-    """How many of those it has used."""
     joins: bool = True
     """False where nothing but the id varies, and a list of ids is cheaper than a join."""
 
@@ -50,12 +47,9 @@ def insert_sql(bind: Binder, table: str, constant: Names, varying: Names) -> str
 
 
 @lru_cache(maxsize=1024)
-def update_sql(bind: Binder, table: str, constant: Names, varying: Names, *expected: str) -> str:
-    """The values of the `expected` columns are the last parameters."""
-    values, source, placeholder, used, joins = bind(constant, varying)
+def update_sql(bind: Binder, table: str, constant: Names, varying: Names) -> str:
+    values, source, joins = bind(constant, varying)
     changes = ", ".join(f"{name} = {value}" for name, value in values.items() if name != "id")
-    numbered = enumerate(expected, used + 1)
-    tests = "".join(f" AND {table}.{name} = {placeholder}{index}" for index, name in numbered)
     if not joins:
-        return f"UPDATE {table} SET {changes} WHERE id IN (SELECT {values['id']} {source}){tests}"
-    return f"UPDATE {table} SET {changes} {source} WHERE {table}.id = {values['id']}{tests}"
+        return f"UPDATE {table} SET {changes} WHERE id IN (SELECT {values['id']} {source})"
+    return f"UPDATE {table} SET {changes} {source} WHERE {table}.id = {values['id']}"

@@ -1,7 +1,6 @@
-from asyncjobs._queries.loading import Loader
-
 from asyncjobs import batch, chain
 from asyncjobs._admin.outline import outline
+from asyncjobs._queries.loading import Loader
 
 from ..support.waiting import listed, reaches
 from .jobs import broken, echo, fans_out, hangs

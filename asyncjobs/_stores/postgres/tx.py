@@ -1,11 +1,8 @@
 """Operations' SQL on PostgreSQL. Many rows go in as one array for each column."""
 
-import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import lru_cache
 from typing import Any
-
-import msgspec
 
 from ..base import Query, Rows, Tx
 from ..bulk import (
@@ -67,13 +64,13 @@ class PostgresTx(Tx):
         self.rows_updated = self.ids_used = 0
 
     async def rows(self, sql: str, *params: Any) -> Rows:
-        return await self._fetch(_translate(sql), _bind(sql, *params))
+        return await self._fetch(for_postgres(sql), params)
 
     async def gather(self, *queries: Query) -> Sequence[Rows]:
         if not queries:
             return []
         statement = _as_one_row(*[(query[0], len(query) - 1) for query in queries])
-        params = [param for query in queries for param in _bind(*query)]
+        params = [param for query in queries for param in query[1:]]
         return list((await self._fetch(statement, params))[0])
 
     async def value(self, sql: str, *params: Any) -> Any:
@@ -81,7 +78,7 @@ class PostgresTx(Tx):
         return rows[0][0] if rows else None
 
     async def execute(self, sql: str, *params: Any) -> None:
-        await self._write(_translate(sql), params, _size(params))
+        await self._write(for_postgres(sql), params, _size(params))
 
     async def insert(self, table: str, columns: Columns) -> None:
         await self._bulk(insert_sql, table, columns)
@@ -89,16 +86,6 @@ class PostgresTx(Tx):
     async def update(self, table: str, ids: Sequence[int], columns: Columns) -> None:
         self.rows_updated += len(ids)
         await self._bulk(update_sql, table, {"id": ids, **columns})
-
-    async def update_matching(
-        self, table: str, ids: Sequence[int], columns: Columns, expected: Mapping[str, Any]
-    ) -> int:
-        sql, params = _bulk_statement(update_sql, table, {"id": ids, **columns}, *expected)
-        self.has_written = True
-        self.rows_updated += len(ids)
-        await self.send_held()
-        status = await self._connection.execute(sql, *params, *expected.values())
-        return int(status.removeprefix("UPDATE "))
 
     async def new_ids(self, count: int) -> Sequence[int]:
         self.ids_used += count
@@ -108,10 +95,6 @@ class PostgresTx(Tx):
             self.may_have_grown |= statistics.is_time_to_look(more)
             ids += more
         return ids
-
-    async def lock(self, roots: Collection[int]) -> None:
-        sql = "SELECT id FROM asyncjobs_nodes WHERE id IN $1 ORDER BY id FOR UPDATE"
-        await self.rows(sql, list(roots))
 
     async def try_gates(self) -> bool:
         return bool(await self.value(f"SELECT pg_try_advisory_xact_lock({_GATE_LOCK})"))
@@ -160,7 +143,7 @@ def next_ids(count: int | str) -> str:
 
 
 def _bulk_statement(
-    make_sql: Callable[..., str], table: str, columns: Columns, *expected: str
+    make_sql: Callable[..., str], table: str, columns: Columns
 ) -> tuple[str, list[Any]]:
     constant, varying = split_constants(columns)
     if not varying:  # one array must say how many rows there are
@@ -168,7 +151,7 @@ def _bulk_statement(
         varying[first] = columns[first]
         del constant[first]
     arrays = [integer_array(v) if name in INTEGER_COLUMNS else v for name, v in varying.items()]
-    sql = make_sql(_binding, table, tuple(constant), tuple(varying), *expected)
+    sql = make_sql(_binding, table, tuple(constant), tuple(varying))
     return sql, [*constant.values(), *arrays]
 
 
@@ -182,38 +165,15 @@ def _size(params: Sequence[Any]) -> int:
     return size
 
 
-def _bind(sql: str, *params: Any) -> Sequence[Any]:
-    if "TRIPLES($1)" in sql:
-        return (msgspec.json.encode(params[0]).decode(), *params[1:])
-    return params
-
-
 @lru_cache(maxsize=1024)
 def _as_one_row(*queries: tuple[str, int]) -> str:
     """From each query's SQL and number of parameters. Each column is an array of its rows."""
     columns, used = [], 0
     for sql, count in queries:
-        shifted = shift_parameters(_translate(sql), "$", used)
+        shifted = shift_parameters(for_postgres(sql), "$", used)
         columns.append(f"ARRAY(SELECT ROW(q.*) FROM ({shifted}) q)")
         used += count
     return f"SELECT {', '.join(columns)}"
-
-
-@lru_cache(maxsize=1024)
-def _translate(sql: str) -> str:
-    triple = ", ".join(f"(t ->> {i})::bigint AS {name}" for i, name in enumerate("abc"))
-    sql = for_postgres(sql).replace(
-        "TRIPLES($1)", f"(SELECT {triple} FROM jsonb_array_elements($1::text::jsonb) t)"
-    )
-    # A subquery with an OFFSET is planned by itself, and so stays a look-up for each row.
-    sql = re.sub(
-        r"CROSS JOIN (\w+ (\w)) WHERE (\2\.\w+ = \w\.\w+( AND \2\.\w+ BETWEEN \S+ AND \S+)?)",
-        r"CROSS JOIN LATERAL (SELECT * FROM \1 WHERE \3 OFFSET 0) \2 WHERE true",
-        sql,
-    )
-    sql = re.sub(r"EXISTS \((SELECT 1 [^()]*)\)", r"EXISTS (\1 OFFSET 0)", sql)
-    sql = sql.replace("IN LOCK ORDER", "ORDER BY parent IS NOT NULL, id")
-    return re.sub(r"\bIN (\$\d+)", r"= ANY(\1)", sql)
 
 
 def _binding(constant: Names, varying: Names) -> Binding:
@@ -226,4 +186,4 @@ def _binding(constant: Names, varying: Names) -> Binding:
         for index, name in enumerate(varying, len(constant) + 1)
     )
     values |= {name: f"r.{name}" for name in varying}
-    return Binding(values, f"FROM unnest({arrays}) r({', '.join(varying)})", "$", len(values))
+    return Binding(values, f"FROM unnest({arrays}) r({', '.join(varying)})")

@@ -4,9 +4,7 @@ The sqlite3 module gives up the GIL for each row and each column, and getting it
 event loop takes milliseconds. So many rows go in, and come out, as one JSON text.
 """
 
-import re
-from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
 import msgspec
@@ -61,23 +59,16 @@ class SqliteTx(Tx):
         return _decode(await self._driver.first(statement, params))
 
     async def value(self, sql: str, *params: Any) -> Any:
-        return await self._driver.first(_translate(sql), _bind(params))
+        return await self._driver.first(for_sqlite(sql), _bind(params))
 
     async def execute(self, sql: str, *params: Any) -> None:
-        await self._driver.first(_translate(sql), _bind(params))
+        await self._driver.first(for_sqlite(sql), _bind(params))
 
     async def insert(self, table: str, columns: Columns) -> None:
         await self._bulk(insert_sql, table, columns)
 
     async def update(self, table: str, ids: Sequence[int], columns: Columns) -> None:
         await self._bulk(update_sql, table, {"id": ids, **columns})
-
-    async def update_matching(
-        self, table: str, ids: Sequence[int], columns: Columns, expected: Mapping[str, Any]
-    ) -> int:
-        before: int = await self.value("SELECT total_changes()")
-        await self._bulk(update_sql, table, {"id": ids, **columns}, expected)
-        return int(await self.value("SELECT total_changes()")) - before
 
     async def new_ids(self, count: int) -> Sequence[int]:
         if self._next_id is None:
@@ -96,7 +87,7 @@ class SqliteTx(Tx):
     async def _as_one_json_text(self, queries: Sequence[Query]) -> str:
         parts, used = [], 0
         for sql, *params in queries:
-            plain = _translate(sql)
+            plain = for_sqlite(sql)
             width = await self._driver.width(f"SELECT * FROM ({plain}) LIMIT 0", _bind(params))
             names = ", ".join(f"c{index}" for index in range(width))
             parts.append(
@@ -106,38 +97,23 @@ class SqliteTx(Tx):
             used += len(params)
         return "SELECT '[' || " + " || ',' || ".join(parts) + " || ']'"
 
-    async def _bulk(
-        self,
-        make_sql: Callable[..., str],
-        table: str,
-        columns: Columns,
-        expected: Mapping[str, Any] = {},
-    ) -> None:
+    async def _bulk(self, make_sql: Callable[..., str], table: str, columns: Columns) -> None:
         count = len(next(iter(columns.values())))
         if count > _FEW_ROWS:
             constant, varying = split_constants(columns)
             rows = list(zip(*varying.values(), strict=True))
             if rows and len(data := _encode(rows)) < _LONG_ROW * count:
-                sql = make_sql(_binding, table, tuple(constant), tuple(varying), *expected)
-                params = [*constant.values(), data.decode(), *expected.values()]
+                sql = make_sql(_binding, table, tuple(constant), tuple(varying))
+                params = [*constant.values(), data.decode()]
                 await self._driver.first(sql, params)
                 return
-        sql = make_sql(_binding, table, tuple(columns), (), *expected)
+        sql = make_sql(_binding, table, tuple(columns), ())
         for row in zip(*columns.values(), strict=True):
-            await self._driver.first(sql, (*row, *expected.values()))
+            await self._driver.first(sql, row)
 
 
 def _bind(params: Sequence[Any]) -> list[Any]:
     return [p if p is None or type(p) in (int, str) else _encode(p).decode() for p in params]
-
-
-@lru_cache(maxsize=1024)
-def _translate(sql: str) -> str:
-    sql = re.sub(r"( IN LOCK ORDER)? FOR UPDATE( OF \w+)?( SKIP LOCKED)?", "", for_sqlite(sql))
-    sql = re.sub(r"\bIN (\?\d+)", r"IN (SELECT value FROM json_each(\1))", sql)
-    triple = ", ".join(f"json_extract(value, '$[{i}]') AS {name}" for i, name in enumerate("abc"))
-    sql = re.sub(r"TRIPLES\((\?\d+)\)", rf"(SELECT {triple} FROM json_each(\1))", sql)
-    return sql.replace("octet_length(", "length(")
 
 
 def _binding(constant: Names, varying: Names) -> Binding:
@@ -145,4 +121,4 @@ def _binding(constant: Names, varying: Names) -> Binding:
     values |= {name: f"json_extract(r.value, '$[{i}]')" for i, name in enumerate(varying)}
     source = f"FROM json_each(?{len(constant) + 1}) r" if varying else ""
     # UPDATE FROM fills a temporary table.
-    return Binding(values, source, "?", len(constant) + bool(varying), joins=varying != ("id",))
+    return Binding(values, source, joins=varying != ("id",))
