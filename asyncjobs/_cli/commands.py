@@ -80,7 +80,7 @@ def new(name: Annotated[str, Argument(metavar="NAME", help="The job's name, or a
 @command("--db jobs.db", "--db postgresql://app@localhost/shop")
 def setup(db: Db = None) -> None:
     """Create the database's tables, or migrate them."""
-    from .steering import setup
+    from .changes import setup
 
     setup(db)
 
@@ -99,7 +99,7 @@ def dispatch(
     ] = False,
 ) -> None:
     """Dispatch one job, and print its id."""
-    from .dispatching import dispatch
+    from .dispatch import dispatch
 
     dispatch(app, job, arguments or [], delay, wait)
 
@@ -133,7 +133,7 @@ def work(
     Ctrl-C or SIGTERM lets running jobs finish. A second one puts them back and stops at once.
     """
     from .logs import LogStyle
-    from .working import Orders, deadline_after, work
+    from .work import Orders, deadline_after, work
 
     queues, style = comma_separated(queue), LogStyle(log_format, log_level)
     deadline = deadline_after(max_time)
@@ -212,7 +212,7 @@ def cancel(
     db: Db = None,
 ) -> None:
     """Cancel a plan. Its finally_ callbacks still run."""
-    from .steering import cancel
+    from .changes import cancel
 
     cancel(db, id, interrupt)
 
@@ -220,7 +220,7 @@ def cancel(
 @command("2a-09f1c3d5e7b24680 --db jobs.db")
 def stop(id: Id, db: Db = None) -> None:
     """Hold a plan: running jobs finish, and nothing starts."""
-    from .steering import stop
+    from .changes import stop
 
     stop(db, id)
 
@@ -228,7 +228,7 @@ def stop(id: Id, db: Db = None) -> None:
 @command("2a-09f1c3d5e7b24680 --db jobs.db")
 def restart(id: Id, db: Db = None) -> None:
     """Run again what did not complete in a plan, or lift a stop."""
-    from .steering import restart
+    from .changes import restart
 
     restart(db, id)
 
@@ -242,7 +242,7 @@ def delete(
     db: Db = None,
 ) -> None:
     """Delete a plan that has ended."""
-    from .steering import delete
+    from .changes import delete
 
     delete(db, id, force)
 
@@ -253,7 +253,7 @@ def reset(job: JobFilter = None, yes: Yes = False, db: Db = None) -> None:
 
     It says how much that is, and asks. It never takes a job from a live worker.
     """
-    from .sweeping import reset
+    from .reset_and_purge import reset
 
     reset(db, job, yes)
 
@@ -270,7 +270,7 @@ def purge(
 
     It says how much that is, and asks.
     """
-    from .sweeping import purge
+    from .reset_and_purge import purge
 
     purge(db, job, older_than, pending, yes)
 
@@ -278,7 +278,7 @@ def purge(
 @command("mail --db jobs.db")
 def pause(queue: Queue, db: Db = None) -> None:
     """Keep all workers from starting a queue's jobs."""
-    from .steering import pause
+    from .changes import pause
 
     pause(db, queue)
 
@@ -286,7 +286,7 @@ def pause(queue: Queue, db: Db = None) -> None:
 @command("mail --db jobs.db")
 def resume(queue: Queue, db: Db = None) -> None:
     """Let workers start a paused queue's jobs again."""
-    from .steering import resume
+    from .changes import resume
 
     resume(db, queue)
 

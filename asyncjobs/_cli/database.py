@@ -4,9 +4,9 @@ import asyncio
 import os
 import shlex
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
 from typing import TypeVar
 
+from .._admin.internals import reconfigure, store_address, store_name
 from .._runtime.runtime import Runtime
 from .._stores.location import MEMORY
 from .errors import CommandError
@@ -22,9 +22,9 @@ def with_client(
     if db is None or not db.strip():
         raise CommandError(f"name the database, as in `--db jobs.db`, or set {DB_VARIABLE}")
     runtime = Runtime(db, work=False)
-    if runtime._name == MEMORY:
+    if store_name(runtime) == MEMORY:
         raise CommandError(f"no other process can reach {MEMORY}: name a file or a PostgreSQL URL")
-    runtime._settings = replace(runtime._settings, create=create)
+    reconfigure(runtime, create=create)
 
     async def act() -> T:
         async with runtime:
@@ -35,6 +35,8 @@ def with_client(
 
 def db_option(runtime: Runtime) -> str:
     """What a command that is suggested to the user needs in order to reach the same database."""
-    if os.environ.get(DB_VARIABLE) == os.fspath(runtime._settings.db):
+    if os.environ.get(DB_VARIABLE) == store_address(runtime):
         return ""
-    return " --db URL" if "://" in runtime._name else f" --db {shlex.quote(runtime._name)}"
+    return (
+        " --db URL" if "://" in store_name(runtime) else f" --db {shlex.quote(store_name(runtime))}"
+    )

@@ -1,4 +1,4 @@
-"""Durations as people type and read them."""
+"""Durations as people type them."""
 
 import re
 
@@ -30,17 +30,3 @@ def parse_duration(text: str) -> float:
     if not parts or has_rest or any(unit not in _UNITS for _, unit in parts):
         raise ValueError(f"{text!r} is not a duration: write 90, 90s, 5m, 2h or 7d")
     return seconds(sum(float(number) * _UNITS[unit] for number, unit in parts), "a duration")
-
-
-def readable(duration: float) -> str:
-    """At most two units: `12ms`, `3.2s`, `5m 20s`, `2d 4h`."""
-    if duration < 0.9995:
-        return f"{max(duration, 0) * 1000:.0f}ms"
-    if duration < 10:
-        return f"{duration:.2g}s"
-    for large, small in (("d", "h"), ("h", "m"), ("m", "s")):
-        count, rest = divmod(int(duration), int(_UNITS[large]))
-        if count:
-            rest //= int(_UNITS[small])
-            return f"{count}{large} {rest}{small}" if rest else f"{count}{large}"
-    return f"{int(duration)}s"

@@ -1,7 +1,7 @@
 """Errors that are the user's to mend. Each is shown as one line."""
 
 from .._base.errors import AsyncJobsError
-from .._base.masking import masked
+from .._base.masking import masked_text
 from .._base.text import printable
 
 
@@ -16,4 +16,4 @@ EXPECTED = (CommandError, AsyncJobsError, ValueError, OSError)
 def one_line(problem: object) -> str:
     """A message may quote a database's URL that was typed in the wrong place."""
     text = " ".join(line.strip() for line in str(problem).split("\n"))
-    return printable(masked({"text": text})["text"])
+    return printable(masked_text(text))

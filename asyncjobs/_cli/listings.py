@@ -6,23 +6,13 @@ from collections.abc import Sequence
 from rich.text import Text
 
 from .._admin import bulk
+from .._admin.formats import call, relative, shortened
 from .._base.snapshot import Snapshot
-from .._operations.selection import WITH_FAILURES, FailedPlan, Selection
+from .._queries.selection import WITH_FAILURES, FailedPlan, Selection
 from .._runtime.runtime import Runtime
 from .database import db_option, with_client
 from .job_names import about, full_name
-from .output import (
-    arguments,
-    draw,
-    plain,
-    print_json,
-    relative,
-    say,
-    shortened,
-    status_text,
-    table,
-    text,
-)
+from .output import draw, plain, print_json, say, status_text, table, text
 
 _LONGEST_CELL = 120
 
@@ -93,7 +83,7 @@ def _failure_row(failure: FailedPlan) -> Sequence[object]:
 
 
 def _title(plan: Snapshot) -> Text:
-    given = shortened(arguments(plan.args), _LONGEST_CELL)
+    given = shortened(call(plan.args), _LONGEST_CELL)
     return Text.assemble(text(plan.name), text(f" {given}" if given else "", "dim"))
 
 

@@ -12,10 +12,10 @@ from typing import Any, Literal, NamedTuple
 from rich.style import Style
 from structlog.contextvars import get_contextvars
 
+from .._admin.formats import duration
 from .._base import log
 from .._base.text import printable
 from .._script.display import STATUS_STYLES
-from .durations import readable
 
 _LEVEL_STYLES = {"debug": "dim", "warning": "yellow", "error": "red", "critical": "red"}
 _LONGEST_ERROR = 300
@@ -95,10 +95,10 @@ def _about_job(fields: MutableMapping[str, Any]) -> list[tuple[str, str]]:
     return [
         (fields["job"], "bold"),
         (fields["id"], "dim"),
-        (readable(fields["duration"]) if "duration" in fields else "", ""),
+        (duration(fields["duration"]) if "duration" in fields else "", ""),
         (f"attempt {attempt}" if attempt > 1 else "", ""),
         (error if len(error) <= _LONGEST_ERROR else f"{error[:_LONGEST_ERROR]}...", "red"),
-        (f"again in {readable(fields['after'])}" if "after" in fields else "", "yellow"),
+        (f"again in {duration(fields['after'])}" if "after" in fields else "", "yellow"),
     ]
 
 

@@ -4,8 +4,8 @@ and a terminal never acts on it."""
 import json
 import shutil
 import sys
-from collections.abc import Iterable, Mapping, Sequence
-from datetime import UTC, datetime
+from collections.abc import Iterable, Sequence
+from datetime import datetime
 from typing import Any
 
 import msgspec
@@ -13,16 +13,14 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from .._base.masking import masked
+from .._base.masking import masked, with_masked_texts
 from .._base.snapshot import Snapshot
 from .._base.text import printable
 from .._script.display import STATUS_STYLES
-from .durations import readable
 
 NO_WORKER = "No worker is running. Start one: asyncjobs work APP"
 
 _UNBOUNDED = 100_000  # a pipe gets whole lines, for grep and cut
-_LONGEST_VALUE = 40
 
 
 def console() -> Console:
@@ -80,36 +78,10 @@ def status_text(status: str) -> Text:
     return text(status, STATUS_STYLES.get(status, ""))
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def relative(moment: datetime | None, now: datetime | None = None) -> str:
-    if moment is None:
-        return ""
-    ahead = (moment - (now or datetime.now(UTC))).total_seconds()
-    if abs(ahead) < 1:
-        return "just now"
-    span = readable(int(abs(ahead))).split()[0]
-    return f"in {span}" if ahead > 0 else f"{span} ago"
-
-
 def local_time(moment: datetime | None) -> str:
     return "" if moment is None else f"{moment.astimezone():%Y-%m-%d %H:%M:%S}"
 
 
-def shortened(value: str, most: int) -> str:
-    return value if len(value) <= most else f"{value[: most - 3]}..."
-
-
-def arguments(args: Mapping[str, Any] | None, most: int = _LONGEST_VALUE) -> str:
-    """Secrets masked, and each value as JSON of at most so many characters."""
-    return " ".join(
-        f"{name}={shortened(json.dumps(value, ensure_ascii=False), most)}"
-        for name, value in masked(args).items()
-    )
-
-
 def plain(snapshot: Snapshot) -> dict[str, Any]:
     """`to_dict`, with secrets masked."""
-    return snapshot.to_dict() | {"args": snapshot.args and masked(snapshot.args)}
+    return with_masked_texts(snapshot).to_dict() | {"args": masked(snapshot.args)}

@@ -9,25 +9,13 @@ from rich.table import Table
 from rich.text import Text
 from rich.tree import Tree
 
+from .._admin.formats import call, duration, relative, shortened
 from .._admin.outline import Branch, Outline, outline
 from .._base.snapshot import HistoryEntry, Snapshot
 from .._base.text import printable
 from .._runtime.runtime import Runtime
 from .database import with_client
-from .durations import readable
-from .output import (
-    arguments,
-    console,
-    draw,
-    local_time,
-    plain,
-    print_json,
-    relative,
-    shortened,
-    status_text,
-    table,
-    text,
-)
+from .output import console, draw, local_time, plain, print_json, status_text, table, text
 
 _LONGEST_ARGUMENT = 2000
 _LONGEST_NOTE = 100
@@ -85,7 +73,7 @@ def _facts(found: Outline) -> dict[str, str | None]:
         "ID": plan.id,
         "Part of": " > ".join(f"{each.name} ({each.id})" for each in found.ancestors),
         "Kind": plan.kind,
-        "Arguments": arguments(plan.args, _LONGEST_ARGUMENT),
+        "Arguments": call(plan.args, _LONGEST_ARGUMENT),
         "Queue": plan.queue,
         "Key": plan.key,
         "Tags": ", ".join(plan.tags),
@@ -122,7 +110,7 @@ def _label(branch: Branch) -> Text:
     parts = [
         text(f"{branch.role or branch.step}:" if branch.role or branch.step else "", "blue"),
         text(plan.name),
-        text(shortened(arguments(plan.args), _LONGEST_NOTE), "dim"),
+        text(shortened(call(plan.args), _LONGEST_NOTE), "dim"),
         status_text(plan.status),
         text(f"{plan.completed:,}/{plan.total:,}" if plan.total != 1 else ""),
         text(f"{int(plan.progress * 100)}%" if is_busy and plan.progress else ""),
@@ -137,7 +125,7 @@ def _history_row(entry: HistoryEntry) -> tuple[object, ...]:
     what = {"attempt": f"{entry.name}, attempt {entry.attempt}"}.get(entry.kind, entry.name)
     took = ""
     if entry.started_at and entry.finished_at and entry.kind != "restart":
-        took = readable((entry.finished_at - entry.started_at).total_seconds())
+        took = duration((entry.finished_at - entry.started_at).total_seconds())
     status = text("") if entry.kind == "restart" else status_text(entry.status)
     note = entry.note or _custom(entry.exit_status) or "" if entry.error is None else entry.error
     return local_time(entry.started_at), what, status, took, shortened(str(note), _LONGEST_NOTE)

@@ -10,11 +10,11 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
+from .._admin.formats import counted, duration, relative
 from .._base.stats import Stats
 from .._runtime.runtime import Runtime
 from .database import with_client
-from .durations import readable
-from .output import NO_WORKER, console, counted, draw, print_json, relative, table, text
+from .output import NO_WORKER, console, draw, print_json, table, text
 
 _INTERVAL = 1.0
 
@@ -59,7 +59,7 @@ def _picture(stats: Stats) -> Iterator[RenderableType]:
 
 def _sections(stats: Stats) -> Iterator[tuple[str, Table]]:
     def age(moment: datetime) -> str:
-        return readable((stats.now - moment).total_seconds())
+        return duration((stats.now - moment).total_seconds())
 
     queues = [
         (
@@ -68,7 +68,7 @@ def _sections(stats: Stats) -> Iterator[tuple[str, Table]]:
             q.delayed,
             q.blocked,
             q.running,
-            readable(q.oldest_wait) if q.ready else "",
+            duration(q.oldest_wait) if q.ready else "",
         )
         for name, q in stats.queues.items()
     ]

@@ -1,8 +1,9 @@
 """Finding stored work: by id, by key, and by what it is."""
 
-from collections.abc import AsyncIterator, Iterable
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from functools import partial
-from typing import Any
+from typing import Any, Protocol
 
 from .._base.errors import NotFound
 from .._base.snapshot import Snapshot, Status, statuses_of
@@ -10,10 +11,19 @@ from .._base.text import MAX_KEY, label
 from .._plans.job import Job
 from .._queries import snapshots
 from .._queries.blueprints import find_key
+from .._queries.loading import Loader
+from .._queries.selection import AFTER_ALL_IDS, Selection, Step, Window, stored_statuses
 from .._rules.ids import Ref, parse_public_id
+from .._rules.node import Node
+from .._stores.base import T, Tx
 from .client import Client
 
-_AFTER_ALL_IDS = 2**62
+_FIRST_WIDTH, _WIDEST = 1000, 64_000
+_STEP_SECONDS = 0.01
+
+
+class Search(Protocol):
+    async def step(self, tree: Loader, window: Window) -> Step: ...
 
 
 async def by_id(client: Client, id: str) -> Ref:
@@ -37,27 +47,53 @@ def checked_filter(
     name: str | Job[..., Any] | None,
     queue: str | None,
     tag: str | None,
-) -> snapshots.Filter:
-    name, aliases = (name.name, name.aliases) if isinstance(name, Job) else (name, ())
-    return snapshots.Filter(
-        statuses_of(status),
-        None if name is None else label(name, "name"),
-        None if queue is None else label(queue, "queue"),
-        None if tag is None else label(tag, "tag"),
-        aliases,
+) -> Selection:
+    if isinstance(name, Job):
+        names = [name.name, *name.aliases]
+    else:
+        names = [] if name is None else [label(name, "name")]
+    return Selection(
+        stored_statuses(statuses_of(status)),
+        names=names,
+        queue=None if queue is None else label(queue, "queue"),
+        tag=None if tag is None else label(tag, "tag"),
     )
 
 
-async def newest_first(
-    client: Client, wanted: snapshots.Filter, before: str | None
-) -> AsyncIterator[Snapshot]:
-    if (parts := (_AFTER_ALL_IDS, 0) if before is None else parse_public_id(str(before))) is None:
+def position_of(before: str | None) -> int:
+    if (parts := (AFTER_ALL_IDS, 0) if before is None else parse_public_id(str(before))) is None:
         raise ValueError(f"before takes an id, not {str(before)[:80]!r}")
-    last, count = parts[0], 8  # many callers want only the first few
-    while True:
-        page = await client.browse(partial(snapshots.find, wanted, last, count))
-        for _, snapshot in page:
+    return parts[0]
+
+
+async def newest_first(
+    client: Client, wanted: Search, before: str | None
+) -> AsyncIterator[Snapshot]:
+    scan, most = Scan(client, wanted, position_of(before)), 8  # many want only the first few
+    while scan.before:
+        for snapshot in await scan.step(snapshots.snapshots, most):
             yield await client.with_large_args(snapshot)
-        if len(page) < count:
-            return
-        last, count = page[-1][0], min(8 * count, 256)
+        most = min(8 * most, 256)
+
+
+class Scan:
+    """A search in steps, newest first. Each is one read, sized so that it takes little time."""
+
+    def __init__(self, client: Client, wanted: Search, before: int = AFTER_ALL_IDS) -> None:
+        self._client, self._wanted, self._width = client, wanted, _FIRST_WIDTH
+        self.before = before
+        """Where the next step begins. 0 at the end."""
+
+    async def step(self, look: Callable[[Loader, list[Node]], Awaitable[T]], most: int) -> T:
+        """What `look` makes of the next matches, of which there may be none as yet."""
+
+        async def read(tx: Tx) -> tuple[T, int, float]:
+            tree, began = Loader(tx), time.monotonic()
+            step = await self._wanted.step(tree, Window(self.before, self._width, most))
+            took = time.monotonic() - began
+            return await look(tree, step.nodes), step.before, took
+
+        found, self.before, took = await self._client.browse(read)
+        width = self._width * 2 if took < _STEP_SECONDS else self._width // 2
+        self._width = min(max(width, _FIRST_WIDTH), _WIDEST)
+        return found

@@ -1,34 +1,19 @@
-"""Reading work: snapshots of single plans, of members, of failures and of listings."""
+"""Reading work: snapshots of single plans, of members and of failures."""
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
 from .._base.snapshot import Snapshot, Status
 from .._rules.ids import Ref
-from .._rules.node import CLAIMED, OPEN, WITH_ALLOWED_FAILURES, Node
+from .._rules.node import CLAIMED, OPEN, Node
 from .._rules.runs import is_unreached
 from .._rules.views import snapshot_of, status_of
 from .._stores.base import Tx
-from .._stores.sql import among, lookup
+from .._stores.sql import among
 from .loading import Loader
-from .rows import CLAIMED_ROOT, UNCLAIMED_ROOT
-
-_STORED_STATUSES = [
-    *(status.value for status in Status if status != "abandoned"),
-    WITH_ALLOWED_FAILURES,
-]
-
-
-class Filter(NamedTuple):
-    status: Sequence[Status] = ()
-    name: str | None = None
-    queue: str | None = None
-    tag: str | None = None
-    aliases: Sequence[str] = ()
-    """Other names that count as `name`."""
 
 
 async def snapshots(
@@ -151,41 +136,3 @@ def is_failed_job(node: Node) -> bool:
     if not node.state.has_function or node.state.has_started_work() or status_of(node) != "failed":
         return False
     return not any(map(is_unreached, node.path()))
-
-
-async def find(wanted: Filter, before: int, count: int, tx: Tx) -> list[tuple[int, Snapshot]]:
-    """Dispatched plans with ids below `before`, newest first."""
-    statuses = [status.value for status in wanted.status] or _STORED_STATUSES
-    if "completed" in wanted.status:
-        statuses.append(WITH_ALLOWED_FAILURES)
-    params: list[Any] = [before, count]
-    tests = ""
-    names = [wanted.name, *wanted.aliases] if wanted.aliases else wanted.name
-    for column, value in (("name", names), ("queue", wanted.queue)):
-        if value is not None:
-            params.append(value)
-            test = among(len(params)) if isinstance(value, list) else f"= ${len(params)}"
-            tests += f" AND n.{column} {test}"
-    if wanted.tag is None:
-        # One query for each status, as each is in order in the index.
-        literals = [f"'{status}'" for status in sorted(set(statuses))]
-        sql = " UNION ALL ".join(
-            f"SELECT * FROM (SELECT id FROM asyncjobs_nodes n WHERE {UNCLAIMED_ROOT}"
-            f" AND status = {status} AND id < $1{tests} ORDER BY id DESC LIMIT $2) s"
-            for status in literals
-        )
-        sql += (  # `+ 0` keeps the planner off the primary key
-            f" UNION ALL SELECT id FROM asyncjobs_nodes n WHERE {CLAIMED_ROOT}"
-            f" AND status IN ({', '.join(literals)}) AND id + 0 < $1{tests}"
-        )
-    else:
-        params += [wanted.tag, statuses]
-        sql = (
-            f"SELECT t.node FROM asyncjobs_tags t {lookup('asyncjobs_nodes', 'n', 'n.id = t.node')}"
-            f" WHERE t.tag = ${len(params) - 1} AND t.node < $1{tests}"
-            f" AND n.status {among(len(params))} ORDER BY t.node DESC LIMIT $2"
-        )
-    ids = sorted((id for (id,) in await tx.rows(sql, *params)), reverse=True)[:count]
-    tree = Loader(tx)
-    roots = await tree.load(ids)
-    return list(zip(ids, await snapshots(tree, roots), strict=True))

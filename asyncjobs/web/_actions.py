@@ -1,6 +1,7 @@
 """What the buttons do. Each redirects to a page that says what was done."""
 
 from .._admin.bulk import restart_failed
+from .._client.lookup import checked_filter
 from .._runtime.runtime import Runtime
 from ._http import Refusal, Reply, Request, redirect
 from ._pages import filters_of
@@ -22,7 +23,7 @@ async def steer(runtime: Runtime, request: Request, id: str, action: str) -> Rep
 async def restart_failures(runtime: Runtime, request: Request) -> Reply:
     filters = filters_of(request)
     try:
-        count = await restart_failed(runtime, **filters)
+        count = await restart_failed(runtime, checked_filter("failed", **filters))
     except ValueError as error:
         raise Refusal(400, str(error)) from None
     return redirect(request.url("work", **filters, did="restart-all", count=count))

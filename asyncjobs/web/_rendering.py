@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
+from .._admin import formats
 from .._base.text import printable
-from . import _formats as formats
 from ._assets import assets
 from ._extra import needing_the_extra
 from ._http import Reply, Request

@@ -6,8 +6,9 @@ from importlib.metadata import version
 import pytest
 import typer
 
+from asyncjobs._admin.formats import duration
 from asyncjobs._cli.commands import cli
-from asyncjobs._cli.durations import parse_duration, readable
+from asyncjobs._cli.durations import parse_duration
 
 from ..support.postgres import free_port
 
@@ -84,5 +85,5 @@ def test_durations_are_read_as_people_type_them():
     for text in ("", "-5", "5x", "m", "1h30", "nan", "1e3", "1,5h", "999999d"):
         with pytest.raises(ValueError, match="duration"):
             parse_duration(text)
-    shown = [readable(each) for each in (0.012, 0.9999, 3.21, 59.9, 320, 7200, 187_200)]
+    shown = [duration(each) for each in (0.012, 0.9999, 3.21, 59.9, 320, 7200, 187_200)]
     assert shown == ["12ms", "1s", "3.2s", "59s", "5m 20s", "2h", "2d 4h"]

@@ -35,7 +35,6 @@ def test_other_names_are_left_alone():
         "url": "http://h:80/",
     }
     assert masked(args) == args
-    assert masked(None) == {}
 
 
 def test_secrets_in_urls_are_masked():

@@ -3,16 +3,16 @@
 import sys
 
 from .._admin import bulk
+from .._admin.formats import counted, duration
 from .._base.text import printable
 from .._base.time import micros
-from .._operations.selection import UNDER_WAY, WITH_FAILURES, Selection, Tally
+from .._queries.selection import UNDER_WAY, WITH_FAILURES, Selection, Tally
 from .._rules.node import WITH_ALLOWED_FAILURES
 from .._runtime.runtime import Runtime
 from .database import with_client
-from .durations import readable
 from .errors import CommandError
 from .job_names import about, for_job, full_name
-from .output import NO_WORKER, counted, say
+from .output import NO_WORKER, say
 
 
 def reset(db: str | None, job: str | None, yes: bool) -> None:
@@ -43,7 +43,7 @@ def reset(db: str | None, job: str | None, yes: bool) -> None:
         if stalled:  # looked for anew: a worker may have come back while the question was open
             freed = await bulk.free_stalled(runtime, wanted.job)
             say(f"Freed {counted(freed, 'stalled job')}.", "green")
-        await bulk.finish_sweeps(runtime)
+        await bulk.finish_postponed(runtime)
         if sys.stdout.isatty() and not (await runtime.stats()).workers:
             say(NO_WORKER, "yellow")
 
@@ -59,12 +59,13 @@ def purge(
         wanted = Selection(
             UNDER_WAY if pending else WITH_FAILURES,
             full_name(job, names),
+            is_waiting=pending,
             age=None if older_than is None else micros(older_than),
         )
         return wanted, await bulk.count(runtime, wanted), names
 
     wanted, tally, names = with_client(db, survey)
-    age = f" older than {readable(older_than)}" if older_than else ""
+    age = f" older than {duration(older_than)}" if older_than else ""
     if not tally.total:
         kind = "waiting" if pending else "failed"
         say(f"Nothing to purge: there is no {kind} work{age}{about(wanted.job, names)}")
@@ -75,7 +76,7 @@ def purge(
     async def act(runtime: Runtime) -> None:
         change = bulk.cancel if pending else bulk.delete
         count = await change(runtime, wanted._replace(last_id=tally.last_id))
-        await bulk.finish_sweeps(runtime)
+        await bulk.finish_postponed(runtime)
         say(f"{'Cancelled' if pending else 'Deleted'} {counted(count, 'plan')}.", "green")
 
     with_client(db, act)

@@ -3,11 +3,12 @@
 import asyncio
 import contextlib
 import sys
-from dataclasses import replace
 from typing import Any
 
 import msgspec
 
+from .._admin.formats import duration
+from .._admin.internals import reconfigure, store_name
 from .._base.text import printable
 from .._client.handle import Handle
 from .._plans.plan import Plan
@@ -17,7 +18,6 @@ from .._stores.location import MEMORY
 from .application import load_runtime
 from .arguments import make_call
 from .database import db_option
-from .durations import readable
 from .errors import CommandError
 from .job_names import find_job
 from .output import print_json, say
@@ -26,14 +26,14 @@ from .output import print_json, say
 def dispatch(app: str, job: str, assignments: list[str], delay: float | None, wait: bool) -> None:
     runtime = load_runtime(app)
     plan: Plan[Any] = make_call(find_job(job), assignments)
-    is_in_memory = runtime._name == MEMORY
+    is_in_memory = store_name(runtime) == MEMORY
     if is_in_memory and not wait:
         raise CommandError(
             f"the runtime of {app} is {MEMORY}, where no worker would find the job: "
             "give it a file, or add --wait to run the job here"
         )
     # Otherwise it would run whatever else is waiting too.
-    runtime._settings = replace(runtime._settings, work=is_in_memory)
+    reconfigure(runtime, work=is_in_memory)
 
     async def send() -> None:
         async with runtime:
@@ -41,7 +41,7 @@ def dispatch(app: str, job: str, assignments: list[str], delay: float | None, wa
             if wait:
                 await _wait(runtime, handle, app)
             elif sys.stdout.isatty():
-                when = f", to start in {readable(delay)}" if delay else ""
+                when = f", to start in {duration(delay)}" if delay else ""
                 say(f"Dispatched {plan.name} as {handle.id}{when}.")
                 await _mention_missing_worker(runtime, plan.name, app)
             else:
@@ -57,7 +57,7 @@ async def _wait(runtime: Runtime, handle: Handle[Any], app: str) -> None:
     if final.status != "completed":
         what = f"failed: {final.error}" if final.status == "failed" else f"was {final.status}"
         more = f" (see `asyncjobs show {handle.id}{db_option(runtime)}`)"
-        raise CommandError(f"{final.name} {what}{more * (runtime._name != MEMORY)}")
+        raise CommandError(f"{final.name} {what}{more * (store_name(runtime) != MEMORY)}")
     print_json(msgspec.to_builtins(await handle, enc_hook=_plain))
 
 

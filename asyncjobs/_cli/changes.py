@@ -3,7 +3,8 @@
 from collections.abc import Awaitable, Callable, Collection, Iterable
 from typing import Any
 
-from .._admin.bulk import finish_sweeps
+from .._admin.bulk import finish_postponed
+from .._admin.internals import store_name
 from .._client.handle import Handle
 from .._runtime.runtime import Runtime
 from .database import with_client
@@ -14,7 +15,7 @@ from .parameters import comma_separated
 
 def setup(db: str | None) -> None:
     async def report(runtime: Runtime) -> None:
-        say(f"{runtime._name} is ready.", "green")
+        say(f"{store_name(runtime)} is ready.", "green")
 
     with_client(db, report, create=True)
 
@@ -92,6 +93,6 @@ def _steer(db: str | None, id: str, act: Callable[[Handle[Any], str], Awaitable[
     async def find_and_act(runtime: Runtime) -> None:
         handle = await runtime.get(id)
         say(await act(handle, f"{(await handle.snapshot()).name} ({handle.id})"))
-        await finish_sweeps(runtime)
+        await finish_postponed(runtime)
 
     with_client(db, find_and_act)
