@@ -19,7 +19,7 @@ from . import logs
 from .application import source_folders
 from .errors import EXPECTED, CommandError, one_line
 from .stopping import AT_ONCE, GRACEFULLY, LAST_MOMENT, StopRequests
-from .working import Orders, work
+from .work import Orders, work
 
 _TICK = 0.1
 _LONGEST_PAUSE = 30.0

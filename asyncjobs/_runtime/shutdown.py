@@ -18,7 +18,7 @@ from .._base.time import SECOND
 from .._client.lookup import newest_first
 from .._operations import steering
 from .._operations.exchange import hand_in
-from .._queries.snapshots import Filter
+from .._queries.selection import Selection
 from .._queries.survey import survey
 from .._rules.ids import Ref, parse_public_id
 from .._stores.base import Tx
@@ -27,8 +27,8 @@ from .._worker.worker import Worker
 if TYPE_CHECKING:
     from .session import Session
 
-_UNFINISHED = Filter([Status.pending, Status.running, Status.stopping, Status.stopped])
-_WINDING_DOWN = Filter([Status.running, Status.cancelling])
+_UNFINISHED = Selection([Status.pending, Status.running, Status.stopping, Status.stopped])
+_WINDING_DOWN = Selection([Status.running, Status.cancelling])
 _LAST_WRITE = 0.5  # even with no time left, outcomes that are known deserve a try
 
 

@@ -10,7 +10,7 @@ import asyncpg
 from asyncjobs import PREVIOUS, Limit, Rate, Runtime, batch, chain, flow, job, step
 from asyncjobs._admin import bulk
 from asyncjobs._admin.outline import outline
-from asyncjobs._operations.selection import FAILED, UNDER_WAY, Selection
+from asyncjobs._queries.selection import FAILED, UNDER_WAY, Selection
 from asyncjobs._stores.postgres.script import Script
 from asyncjobs._stores.postgres.tx import BEGIN_WRITE
 from asyncjobs._stores.sqlite.connection import Connection
@@ -77,8 +77,8 @@ async def use_every_feature(db, ledger):
             await listed(runtime.find(**wanted))
         await bulk.failed_job_names(runtime)
         await bulk.newest_failures(runtime, Selection(FAILED, broken.name), 5)
-        await bulk.restart_failed(runtime, tag="tag"), await bulk.stalled_jobs(runtime)
-        await bulk.cancel(runtime, Selection(UNDER_WAY, hold.name))
+        await bulk.restart(runtime, Selection(FAILED, tag="tag")), await bulk.stalled_jobs(runtime)
+        await bulk.cancel(runtime, Selection(UNDER_WAY, hold.name, is_waiting=True))
         await live.cancel(), await live.wait(), await handle.delete()
 
         await runtime.dispatch(hold(ledger.path).options(queue="orphaned"))
