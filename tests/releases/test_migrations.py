@@ -6,6 +6,7 @@ import json
 import sqlite3
 from pathlib import Path
 
+import asyncpg
 import pytest
 
 from asyncjobs import KeyConflict, Runtime, batch
@@ -205,3 +206,20 @@ async def test_a_worker_of_the_first_release_that_is_still_running_does_no_harm(
                     connection.execute(statement).fetchall()
     await assert_reads_as_the_release_read_it(stored)
     await assert_finishes_rightly(stored)
+
+
+@pytest.mark.parametrize("stored", ["postgres"], indirect=True)
+async def test_nor_does_it_keep_its_jobs_although_its_heart_still_beats(stored):
+    """It can never report on them, and others wait for their limits."""
+    beat = "UPDATE asyncjobs_workers SET holds_lock = 0, beat = extract(epoch FROM now()) * 1e6"
+    [old_worker] = sql(stored, "SELECT id FROM asyncjobs_workers")
+
+    async def keep_beating():
+        while True:
+            await pool.execute(f"{beat} WHERE id = {old_worker}")
+            await asyncio.sleep(0.1)
+
+    async with asyncpg.create_pool(stored, min_size=1) as pool, asyncio.TaskGroup() as tasks:
+        heart = tasks.create_task(keep_beating())
+        await assert_finishes_rightly(stored)
+        heart.cancel()
