@@ -38,8 +38,8 @@ async def require_same(
         raise KeyConflict(
             printable(
                 f"the key {key!r} belongs to a different plan, {stored.name!r} "
-                f"({public_id(ref.id, ref.token)}): to start afresh, delete that work, as with "
-                "`await (await runtime.get(key=...)).delete(force=True)`, or use another key"
+                f"({public_id(ref.id, ref.token)}): to start afresh, use another key, or delete "
+                "that work with `handle.delete(force=True)` or `asyncjobs delete ID --force`"
             )
         )
 
@@ -63,12 +63,14 @@ async def is_same(plan: Plan[Any], stored: Blueprint, read: Read) -> bool:
     if isinstance(plan, Batch) and plan.allow_failures != spec.allow_failures:
         return False
     others = _members(stored, read)
+    unmatched = len(stored.members) + (stored.staged.size if stored.staged else 0)
     async with contextlib.aclosing(read_members(plan)) as members:
         async for member in members:
+            unmatched -= 1
             other = await anext(others, None)
             if other is None or not await is_same(member, other, read):
                 return False
-    return await anext(others, None) is None
+    return unmatched <= stored.added
 
 
 async def _is_copy(ours: Blueprint, stored: Blueprint, read: Read) -> bool:

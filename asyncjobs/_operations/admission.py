@@ -63,7 +63,8 @@ async def admit_waiting(space: Workspace, found: Survey, is_served: Callable[[No
             space.joined[gate] = Gate(gate, sizes[gate] + is_clogged * share)
     nested = {gate for _, gate, _, _, is_nested, _ in due if is_nested}
     for gate in nested:
-        if gate in space.joined:
+        if gate in space.joined or space.failed:  # one failure may end several circles
+            space.joined.setdefault(gate, Gate(gate, sizes[gate]))
             space.nested.add(gate)
         elif not await break_circle(space, gate):
             space.joined[gate] = Gate(gate, sizes[gate])

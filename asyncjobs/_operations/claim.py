@@ -137,9 +137,9 @@ async def _choose(
     taken = {id for _, _, id, _ in chosen}
     fresh = room.candidates([node for node in space.changed.values() if node.id not in taken])
     stored = sorted([head for head in stored if room.for_line(head[3]) > 0])
-    if demand.sharers > 1:
-        available = len(fresh) + len(await _first_in_line(tx, room, stored, demand.sharers))
-        share = max(-(-available // demand.sharers), min(len(fresh), len(space.nodes) - len(fresh)))
+    if demand.shares_taken is not None and (sharers := found.workers - demand.shares_taken) > 1:
+        available = len(fresh) + len(await _first_in_line(tx, room, stored, sharers))
+        share = max(-(-available // sharers), min(len(fresh), len(space.nodes) - len(fresh)))
         claims.left_some, room.total = share < min(available, room.total), min(share, room.total)
     # A chain's next step is older than all that waits, and so never passes through a line.
     sooner = bisect(fresh, stored[0]) if stored else len(fresh)

@@ -31,8 +31,8 @@ class Demand(msgspec.Struct):
     awaited: Collection[int] = ()
     """The roots of what its jobs wait for, which lent slots go to first."""
     lenders: Collection[str] = ()
-    sharers: int = 1
-    """Among how many workers to divide the jobs, if there are not enough to fill them all."""
+    shares_taken: int | None = None
+    """Slow jobs are divided among the workers. This is how often in a row it has left some."""
 
 
 class Claimant:
@@ -74,7 +74,7 @@ class Room:
     def for_line(self, line: str, *, is_awaited: bool = False) -> int:
         if (known := self._lines.get(line, ())) == ():
             known = self._lines[line] = self._describe(line)
-        if not known:
+        if not known or self.total <= 0:
             return 0
         pools = [pool for pool in known[1] if pool != LENDERS] if is_awaited else known[1]
         return min([self.total, *[self._pools[pool] for pool in pools]])

@@ -38,7 +38,7 @@ async def _with_insides(tree: Loader, nodes: list[Node]) -> list[Blueprint]:
     while level:
         ranges = []
         for node in level:
-            size = _dispatched_members(node)
+            size = _given_members(node)
             size *= size <= room
             room -= size
             if size or node.spec.callbacks:
@@ -47,11 +47,8 @@ async def _with_insides(tree: Loader, nodes: list[Node]) -> list[Blueprint]:
     return [_blueprint(tree, node) for node in nodes]
 
 
-def _dispatched_members(node: Node) -> int:
-    state = node.state
-    if state.makes_members:
-        return 0
-    return state.size - (state.added if isinstance(state, BatchState) else 0)
+def _given_members(node: Node) -> int:
+    return 0 if node.state.makes_members else node.state.size
 
 
 def _blueprint(tree: Loader, node: Node) -> Blueprint:
@@ -59,7 +56,7 @@ def _blueprint(tree: Loader, node: Node) -> Blueprint:
         children = (tree.at_hand(node, position) for position in positions)
         return tuple(_blueprint(tree, child) for child in children if child is not None)
 
-    size = _dispatched_members(node)
+    size = _given_members(node)
     members = inside(range(size)) if tree.at_hand(node, 0) else ()
     return Blueprint(
         node.kind,
@@ -71,4 +68,5 @@ def _blueprint(tree: Loader, node: Node) -> Blueprint:
         members=members,
         callbacks=inside(range(-1, -1 - len(node.spec.callbacks), -1)),
         staged=Staged(node.id, node.token, size - len(members)),
+        added=node.state.added if isinstance(node.state, BatchState) else 0,
     )

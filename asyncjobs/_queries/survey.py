@@ -17,6 +17,7 @@ class Survey(msgspec.Struct, gc=False):
     next_timer: int | None
     next_permit: int | None
     """When a gate must next be looked at."""
+    workers: int = 0
 
     @property
     def next_wake(self) -> int | None:
@@ -42,7 +43,8 @@ SURVEY: Query = (
     " UNION ALL SELECT 1, queue, NULL, NULL FROM asyncjobs_pauses"
     " UNION ALL SELECT 2, NULL, (SELECT min(due) FROM asyncjobs_nodes WHERE due IS NOT NULL),"
     " (SELECT min(until) FROM asyncjobs_permits WHERE until IS NOT NULL)"
-    " UNION ALL SELECT 3, NULL, value, NULL FROM asyncjobs_meta WHERE name = 'version'",
+    " UNION ALL SELECT 3, NULL, value, (SELECT count(*) FROM asyncjobs_workers)"
+    " FROM asyncjobs_meta WHERE name = 'version'",
 )
 
 
@@ -61,4 +63,6 @@ def read_survey(rows: Rows) -> Survey:
             found.next_timer, found.next_permit = first, second
         elif first > schema.VERSION:
             raise NewerFormat(f"the store is now at schema {first}")
+        else:
+            found.workers = second
     return found

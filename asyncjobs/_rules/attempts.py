@@ -151,10 +151,10 @@ def _blamed(node: Node, state: JobState, report: Report) -> Report:
     if report.claim_id % 2:
         state.crashed_ahead = True
         return msgspec.structs.replace(report, what="interrupted")
-    is_last = state.crashes >= (MAX_CRASHES if report.was_newest else _MAX_SHARED_CRASHES)
-    message = f"its worker died while running it (crash {state.crashes})"
+    most = MAX_CRASHES if report.was_newest or state.crashes < MAX_CRASHES else _MAX_SHARED_CRASHES
+    message = f"its worker died while running it (crash {state.crashes} of {most})"
     error = Failure("WorkerCrashed", message, job=node.name)
-    return msgspec.structs.replace(report, error=error, after=None if is_last else 0)
+    return msgspec.structs.replace(report, error=error, after=None if state.crashes >= most else 0)
 
 
 def _retry_or_fail(tree: Tree, node: Node, state: JobState, report: Report) -> None:

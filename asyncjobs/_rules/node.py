@@ -73,7 +73,8 @@ class Node(msgspec.Struct, gc=False, eq=False):
         """Which kind of callback of its parent this is; None for a member."""
         if self.position >= 0 or self.up is None:
             return None
-        return self.up.spec.callbacks[-1 - self.position]
+        roles = self.up.spec.callbacks
+        return roles[-1 - self.position] if roles else "finally"  # a broken plan has lost its roles
 
     @property
     def container(self) -> Node | None:

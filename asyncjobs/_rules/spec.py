@@ -117,6 +117,8 @@ class Blueprint(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True, 
     """How many nodes are still to be made for it."""
     staged: Staged | None = None
     """Where its first members are, there being too many for here."""
+    added: int = 0
+    """For stored work: how many of its last members came after its dispatch."""
 
     def size_in_bytes(self) -> int:
         """About how much there is still to write."""

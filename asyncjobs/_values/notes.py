@@ -199,7 +199,7 @@ def _refuse_lost_attributes(sent: Any, arrived: Any, fields: dict[Any, Any]) -> 
         attributes = attributes | vars(sent)
     for name, attribute in attributes.items():
         is_cache = isinstance(getattr(type(sent), name, None), cached_property)
-        if name in fields or is_cache or name == "__orig_class__":
+        if name in fields or is_cache or name in ("__orig_class__", "_is_error"):
             continue
         is_comparable = any("__eq__" in vars(base) for base in type(attribute).__mro__[:-1])
         if not hasattr(arrived, name) or (is_comparable and attribute != getattr(arrived, name)):

@@ -161,7 +161,7 @@ class Worker:
             alike = sum([attempt.node.name in lenders for attempt in self.attempts.values()])
             demand.pools[LENDERS] = self.settings.concurrency - alike
         if not self.slots.are_jobs_quick:
-            demand.sharers = max(1, len(self.claimant.peers) + 1 - self._shares_taken)
+            demand.shares_taken = self._shares_taken
         return demand
 
     def look_for_work(self) -> None:

@@ -5,7 +5,7 @@ from ..support.waiting import until
 
 async def rows(runtime, table="nodes"):
     sql = f"SELECT count(*) FROM asyncjobs_{table}"
-    return await runtime._open_session().read(lambda tx: tx.value(sql))
+    return await runtime._access.client.read(lambda tx: tx.value(sql))
 
 
 async def comes_down_to(runtime, count):

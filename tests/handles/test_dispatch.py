@@ -55,7 +55,7 @@ async def test_a_key_makes_a_dispatch_idempotent_until_its_work_is_deleted(runti
     assert await handle == "once" and ran == ["once"]
     assert await runtime.dispatch(note(text="once"), key="k") == handle == await client.get(key="k")
 
-    for other in (note("twice"), note("once").options(delay=1), chain(note("once"))):
+    for other in (note("twice"), note("once").then(note("more")), chain(note("once"))):
         with pytest.raises(KeyConflict, match=f"'k' belongs to a different plan.*{handle.id}"):
             await runtime.dispatch(other, key="k")
     await handle.delete()

@@ -126,7 +126,7 @@ async def test_a_source_that_fails_or_a_cancel_midway_leaves_nothing(client):
 
 
 @pytest.mark.usefixtures("small_chunks")
-async def test_it_is_read_once_and_not_at_all_if_its_key_is_stored(client):
+async def test_it_is_read_once_and_only_compared_if_its_key_is_stored(client):
     plan = batch(squares(25))
     assert plan == plan != batch(squares(25))
     racing = [client.dispatch(each, key="k") for each in (plan, batch(squares(25)))]
@@ -135,11 +135,11 @@ async def test_it_is_read_once_and_not_at_all_if_its_key_is_stored(client):
     with pytest.raises(InvalidPlan, match="only once"):
         await client.dispatch(plan.options(priority=1))
 
-    unread = squares(2)
-    assert await client.dispatch(batch(unread), key="k") == handle
-    with pytest.raises(KeyConflict):
-        await client.dispatch(batch(unread, name="other"), key="k")
-    assert len(list(unread)) == 2 and await rows(client) == 26
+    assert await client.dispatch(batch(squares(25)), key="k") == handle
+    for other in (batch(squares(24)), batch(squares(25), name="other")):
+        with pytest.raises(KeyConflict):
+            await client.dispatch(other, key="k")
+    assert await rows(client) == 26
 
 
 @pytest.mark.usefixtures("small_chunks")

@@ -207,7 +207,8 @@ async def test_a_jobs_own_timeout_cancel_or_exit_fails_that_job_alone(runtime):
 
 @one_store
 @pytest.mark.parametrize("holder", [holds, holds_in_thread])
-async def test_what_a_failed_job_held_is_freed_without_a_collection(runtime, holder):
+async def test_what_a_failed_job_held_is_freed_without_a_collection(runtime, holder, caplog):
+    caplog.set_level("CRITICAL")  # or pytest would keep the record, and with it the exception
     gc.disable()
     try:
         assert await ending(runtime, holder()) == ("failed", 1, "ValueError")

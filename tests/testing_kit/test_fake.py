@@ -124,7 +124,7 @@ async def test_with_only_other_work_runs(runtime):
         await runtime.dispatch(chain(double(1), mail("a")))
         assert await runtime.run(batch(double(n) for n in (1, 2)), key="lazy") == [2, 4]
         assert await runtime.run(batch([grow()])) == [None, 8]
-    assert await runtime.run(batch(iter([])), key="lazy") == [2, 4]
+    assert await runtime.run(batch(double(n) for n in (1, 2)), key="lazy") == [2, 4]
     assert bus.dispatched == [chain(double(1), mail("a")), mail("added")]
 
 

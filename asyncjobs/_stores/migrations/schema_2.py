@@ -8,12 +8,15 @@ from ..base import Tx
 from ..sql import json_integer
 
 # Every statement of an earlier worker names one of the renamed columns, and so fails harmlessly.
+# Its claims go to a worker that does not exist, to be rescued.
 SCRIPT = """
 ALTER TABLE asyncjobs_nodes RENAME COLUMN claim TO claim_id;
 ALTER TABLE asyncjobs_nodes RENAME COLUMN ordinal TO end_order;
 ALTER TABLE asyncjobs_nodes RENAME COLUMN twin TO unique_key;
 CREATE INDEX asyncjobs_waiting ON asyncjobs_nodes (root, line)
     WHERE root IS NOT NULL AND line IS NOT NULL;
+
+UPDATE asyncjobs_nodes SET worker = 1 WHERE worker IS NOT NULL;
 
 ALTER TABLE asyncjobs_workers ADD COLUMN slack {int} NOT NULL DEFAULT 0;
 
@@ -189,11 +192,10 @@ def _state(text: str, kind: str, stage: int, added: int) -> str:
 
 
 async def _added_members(tx: Tx, batch: int) -> int:
-    """Those that were written after its first member was reached, and so by `add`."""
+    """At most these came by `add`. Those of a large batch were written in chunks, and count too."""
     added: int = await tx.value(
-        "SELECT count(*) FROM asyncjobs_nodes WHERE parent = $1 AND position >= 0 AND created_at >"
-        f" (SELECT {json_integer('state', 'run_at')} FROM asyncjobs_nodes"
-        " WHERE parent = $1 AND position = 0)",
+        "SELECT count(*) FROM asyncjobs_nodes WHERE parent = $1 AND position >= 0"
+        " AND created_at > (SELECT created_at FROM asyncjobs_nodes WHERE id = $1)",
         batch,
     )
     return added
