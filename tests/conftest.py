@@ -1,12 +1,16 @@
 import os
+from fnmatch import fnmatchcase
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from asyncjobs import Runtime
 
+from . import not_on_windows
 from .support.ledger import Ledger
-from .support.postgres import HOW_TO_INSTALL, Postgres, find_binaries
+from .support.postgres import HOW_TO_INSTALL, LentPostgres, Postgres, find_binaries
+from .support.system import WINDOWS
 from .support.workers import Workers
 
 settings.register_profile(
@@ -17,6 +21,21 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def _is_left_out(test):
+    patterns = [each for group in not_on_windows.REASONS.values() for each in group]
+    return WINDOWS and any(fnmatchcase(test, pattern) for pattern in patterns)
+
+
+def pytest_ignore_collect(collection_path):
+    return _is_left_out(collection_path.relative_to(Path(__file__).parent).as_posix()) or None
+
+
+def pytest_collection_modifyitems(config, items):
+    left_out = {item for item in items if _is_left_out(item.nodeid.removeprefix("tests/"))}
+    config.hook.pytest_deselected(items=list(left_out))
+    items[:] = [item for item in items if item not in left_out]
 
 
 def skip_unless_in_ci(reason):
@@ -32,9 +51,9 @@ def anyio_backend(request):
 @pytest.fixture(scope="session")
 def postgres():
     """A server that many tests share. One that stops or cuts it starts its own."""
-    if find_binaries() is None:
+    if not LentPostgres.url and find_binaries() is None:
         skip_unless_in_ci(HOW_TO_INSTALL)
-    with Postgres() as server:
+    with LentPostgres() if LentPostgres.url else Postgres() as server:
         yield server
 
 

@@ -6,6 +6,7 @@ A forked child would inherit them and so outlive SIGTERM, which hangs `multiproc
 import contextlib
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
@@ -33,21 +34,21 @@ def _restore(depth: int) -> None:
         _replaced.pop()
 
 
-def _before_fork() -> None:
-    # Held back, as a signal that reached the child before its handlers are restored would be lost.
-    _forking.mask = signal.pthread_sigmask(signal.SIG_BLOCK, [number for number, _ in _replaced])
+if sys.platform != "win32":
 
+    def _before_fork() -> None:
+        # Held back, or a signal that reached the child before its handlers return would be lost.
+        _forking.mask = signal.pthread_sigmask(
+            signal.SIG_BLOCK, [number for number, _ in _replaced]
+        )
 
-def _after_fork() -> None:
-    signal.pthread_sigmask(signal.SIG_SETMASK, _forking.mask)
+    def _after_fork() -> None:
+        signal.pthread_sigmask(signal.SIG_SETMASK, _forking.mask)
 
+    def _in_child() -> None:
+        if _replaced:
+            signal.set_wakeup_fd(-1)  # or the parent would take the child's signals for its own
+            _restore(0)
+        _after_fork()
 
-def _in_child() -> None:
-    if _replaced:
-        signal.set_wakeup_fd(-1)  # or the parent would take the child's signals for its own
-        _restore(0)
-    _after_fork()
-
-
-if hasattr(os, "register_at_fork"):
     os.register_at_fork(before=_before_fork, after_in_parent=_after_fork, after_in_child=_in_child)

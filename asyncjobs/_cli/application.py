@@ -1,5 +1,6 @@
 """Importing the APP that a user names, and finding its runtime."""
 
+import contextlib
 import importlib
 import os
 import sys
@@ -55,7 +56,11 @@ def source_folders(app: str) -> list[Path]:
 
 
 def _split(app: str) -> tuple[str, str]:
-    source, _, attribute = app.partition(":")
+    drive, rest = os.path.splitdrive(app)
+    if not os.path.isabs(drive + rest):  # a:runtime names a module
+        drive, rest = "", app
+    source, _, attribute = rest.partition(":")
+    source = drive + source
     if not source or ":" in attribute or "/" in attribute:
         raise CommandError(f"{app!r} is not an APP: {_FORMS}")
     if not _is_file(source) and not all(source.split(".")):
@@ -64,7 +69,7 @@ def _split(app: str) -> tuple[str, str]:
 
 
 def _is_file(source: str) -> bool:
-    return source.endswith(".py") or os.sep in source
+    return source.endswith(".py") or bool(os.path.dirname(source))
 
 
 def _import_file(file: Path) -> ModuleType:
@@ -100,4 +105,7 @@ def _place_of(error: BaseException) -> str:
     frames = traceback.extract_tb(error.__traceback__)
     own = [frame for frame in frames if not frame.filename.startswith(_NOT_THE_USERS)]
     last = (own or frames)[-1]
-    return f" ({os.path.relpath(last.filename)}, line {last.lineno})"
+    file = last.filename
+    with contextlib.suppress(ValueError):  # it is on another drive
+        file = os.path.relpath(file)
+    return f" ({file}, line {last.lineno})"

@@ -1,11 +1,12 @@
 """`dashboard`."""
 
 import errno
-import os
 
 from .._runtime.runtime import Runtime
 from .database import with_client
 from .errors import CommandError
+
+_PORT_PROBLEMS = {errno.EADDRINUSE: "address already in use", errno.EACCES: "permission denied"}
 
 
 def dashboard(db: str | None, port: int) -> None:
@@ -21,9 +22,8 @@ def dashboard(db: str | None, port: int) -> None:
         try:
             await serve(runtime, port=port, announce=announce)
         except OSError as error:
-            if error.errno not in (errno.EADDRINUSE, errno.EACCES):
+            if (problem := _PORT_PROBLEMS.get(error.errno or 0)) is None:
                 raise
-            problem = os.strerror(error.errno).lower()
             raise CommandError(f"cannot use port {port}: {problem}; give another --port") from None
 
     with_client(db, serve_it)

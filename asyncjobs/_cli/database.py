@@ -2,11 +2,11 @@
 
 import asyncio
 import os
-import shlex
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from .._admin.internals import reconfigure, store_address, store_name
+from .._base.system import shell_word
 from .._runtime.runtime import Runtime
 from .._stores.location import MEMORY
 from .errors import CommandError
@@ -37,6 +37,5 @@ def db_option(runtime: Runtime) -> str:
     """What a command that is suggested to the user needs in order to reach the same database."""
     if os.environ.get(DB_VARIABLE) == store_address(runtime):
         return ""
-    return (
-        " --db URL" if "://" in store_name(runtime) else f" --db {shlex.quote(store_name(runtime))}"
-    )
+    name = store_name(runtime)
+    return " --db URL" if "://" in name else f" --db {shell_word(name)}"

@@ -3,10 +3,10 @@
 import importlib.util
 import keyword
 import re
-import shlex
 import sys
 from pathlib import Path
 
+from .._base.system import shell_word
 from .._plans.job import module_name_of
 from .errors import CommandError
 from .output import say
@@ -67,11 +67,11 @@ def scaffold(given: str) -> None:
         with file.open("x", encoding="utf-8") as out:
             out.write(template.format(name=name, module=module))
         say(f"Created {file}", "green")
-    app = shlex.quote(str(job))
+    app = shell_word(str(job))
     print()
     say(f"Dispatch it:  asyncjobs dispatch {app} {name} name=Ada")
     say(f"Run it:       asyncjobs work {app}")
-    say(f"Test it:      pytest {shlex.quote(str(test))}")
+    say(f"Test it:      pytest {shell_word(str(test))}")
 
 
 def _is_a_module(name: str) -> bool:

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import signal
+import socket
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -11,8 +12,7 @@ from typing import NoReturn
 
 from .._base import log
 from .._base.signals import handling
-
-SIGNALS = (signal.SIGINT, signal.SIGTERM)
+from .._base.system import STOP_SIGNALS
 
 GRACEFULLY, AT_ONCE = 1, 2
 
@@ -36,15 +36,16 @@ class StopRequests:
 
     @contextlib.contextmanager
     def taking_signals(self) -> Iterator[None]:
+        """Enter it once the event loop is made, since Windows's takes the wake-ups for itself."""
         # Not the event loop's handlers, which cannot run while a job blocks the loop. Even these
         # wait for the main thread, which a signal that reaches another does not wake.
-        reading, writing = os.pipe()
-        os.set_blocking(writing, False)
-        signal.set_wakeup_fd(writing)
+        reading, writing = socket.socketpair()
+        writing.setblocking(False)
+        signal.set_wakeup_fd(writing.detach())
         threading.Thread(
             target=self._overhear, args=(reading,), name="asyncjobs-signals", daemon=True
         ).start()
-        with handling(SIGNALS, self._on_signal):
+        with handling(STOP_SIGNALS, self._on_signal):
             yield
 
     def from_supervisor(self, urgency: int) -> None:
@@ -55,9 +56,9 @@ class StopRequests:
         self._signals += 1
         self.on_change()
 
-    def _overhear(self, pipe: int) -> None:
-        while numbers := os.read(pipe, 64):
-            if count := sum(number in SIGNALS for number in numbers):
+    def _overhear(self, wake_ups: socket.socket) -> None:
+        while numbers := wake_ups.recv(64):
+            if count := sum(number in STOP_SIGNALS for number in numbers):
                 self._overheard += count
                 self.on_change()
 

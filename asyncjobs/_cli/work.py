@@ -42,8 +42,10 @@ def work(
     worker = WorkerControl(runtime, orders.queues, orders.concurrency, orders.max_jobs)
     logs.configure(orders.log_style)
     requests = requests or StopRequests()
-    with requests.taking_signals():
-        asyncio.run(_work(worker, orders, requests, tell))
+    runner = asyncio.Runner()
+    runner.get_loop()  # made now, or on Windows it would take the signals' wake-ups back
+    with requests.taking_signals(), runner:
+        runner.run(_work(worker, orders, requests, tell))
 
 
 async def _work(

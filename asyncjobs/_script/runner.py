@@ -10,7 +10,7 @@ import threading
 from functools import partial
 from typing import Any, TypeVar
 
-from .._base import signals
+from .._base import signals, system
 from .._base.errors import InvalidState, NotCompleted
 from .._client.client import calling_job
 from .._client.handle import Handle
@@ -52,10 +52,10 @@ def run(
             raise
     except NotCompleted as error:
         raise error.with_traceback(None) from None  # the frames of interest are the job's
-    if script.signal == signal.SIGTERM:
-        raise SystemExit(128 + signal.SIGTERM)
-    if script.signal is not None:
+    if script.signal == signal.SIGINT:
         raise KeyboardInterrupt
+    if script.signal is not None:
+        raise SystemExit(128 + script.signal)
     result: R = script.result
     return result
 
@@ -131,4 +131,4 @@ def _unhandled_signals() -> list[int]:
     if threading.current_thread() is not threading.main_thread():
         return []
     defaults = signal.SIG_DFL, signal.default_int_handler
-    return [n for n in (signal.SIGINT, signal.SIGTERM) if signal.getsignal(n) in defaults]
+    return [n for n in system.STOP_SIGNALS if signal.getsignal(n) in defaults]

@@ -38,7 +38,7 @@ def make_store(db: str | os.PathLike[str], durability: Durability) -> Store:
         if not rest.startswith("/") and rest != MEMORY:
             raise StoreError("write sqlite:///jobs.db, with three slashes, or just the path")
         location = unquote(rest.removeprefix("/").partition("?")[0])
-    elif _MEANT_FOR_A_SERVER.search(location):
+    elif _MEANT_FOR_A_SERVER.search(os.path.splitdrive(location)[1]):
         raise StoreError("give PostgreSQL's address as a URL: postgresql://user:secret@host/name")
 
     from .sqlite.store import SqliteStore

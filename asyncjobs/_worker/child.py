@@ -13,8 +13,8 @@ from functools import partial
 from multiprocessing.connection import Connection
 from typing import Any
 
+from .._base import system
 from .._plans.job import known_jobs
-from . import posix
 from .child_logs import Forwarder
 from .context import Context, running
 from .crossing import ErrorParcel
@@ -62,7 +62,7 @@ def serve(pipe: Connection) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True)  # a kill would lose what is in the buffer
     logs = Forwarder(partial(_send, pipe, "log"))
-    with posix.being_child(), contextlib.suppress(EOFError):
+    with system.being_child(), contextlib.suppress(EOFError):
         while True:
             what, *details = pipe.recv()
             if what == "learn":

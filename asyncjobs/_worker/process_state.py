@@ -10,11 +10,11 @@ import socket
 import sys
 import tempfile
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from . import posix
+from .._base import system
 
 
 class ProcessState:
@@ -37,11 +37,12 @@ class ProcessState:
         return True
 
 
-def _settings() -> Iterator[posix.Setting]:
+def _settings() -> Iterator[tuple[Callable[[], Any], Callable[[Any], object]]]:
+    """How to read each, and how to set it."""
     yield os.getcwd, os.chdir
     yield os.environ.copy, _set_environment
     yield _umask, os.umask
-    yield from posix.settings()
+    yield from system.process_settings()
     for number in signal.valid_signals():
         yield partial(signal.getsignal, number), partial(signal.signal, number)
     for owner, name in (sys, "stdin"), (sys, "stdout"), (sys, "stderr"), (tempfile, "tempdir"):

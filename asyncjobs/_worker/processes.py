@@ -11,8 +11,8 @@ from typing import Any
 import anyio
 from anyio.to_thread import run_sync
 
+from .._base import system
 from .._plans.job import Job
-from . import posix
 from .child import Answer, serve
 from .child_logs import log_settings, replay
 from .context import Context
@@ -36,6 +36,7 @@ class Child:
         self._process = spawn.Process(None, serve, "asyncjobs-child", (theirs,), daemon=False)
         with theirs:
             _start(self._process)
+        self._kill_family = system.family_killer(self._process)
         self._threads = threads
         self._known: set[str] = set()
         self._is_idle, self._is_spoilt = True, False
@@ -96,9 +97,9 @@ class Child:
         with self._killing:
             if not self._is_killed:
                 self._is_killed = True
-                assert self._process.pid is not None
-                posix.kill_family(self._process.pid)
-                self._process.kill()  # it may not have its own group yet
+                with contextlib.suppress(PermissionError):  # Windows's word for "dying already"
+                    self._process.kill()  # it may not have its own group yet
+                self._kill_family()
                 self._process.join()
 
     @contextlib.contextmanager
@@ -155,7 +156,7 @@ def _try_to_store(context: Context, checkpoint: str) -> Exception | None:
 def _start(child: BaseProcess) -> None:
     # A daemonic process, such as Hypercorn's worker, is refused children lest they be orphaned.
     # Ours die with their parent.
-    with _starting, posix.starting_child():
+    with _starting, system.starting_child():
         own = multiprocessing.current_process()
         is_daemon, own.daemon = own.daemon, False
         try:

@@ -3,11 +3,11 @@
 import contextlib
 import re
 import secrets
-import signal
 import socket
 from collections.abc import Callable, Iterator
 
 from .._base.signals import handling
+from .._base.system import STOP_SIGNALS
 from .._runtime.runtime import Runtime
 from ._asgi import AsgiDashboard, to_response
 from ._extra import needing_the_extra
@@ -42,7 +42,7 @@ async def serve(runtime: Runtime, *, port: int, announce: Callable[[str], object
                 timeout_graceful_shutdown=5,
             )
         )
-        with handling((signal.SIGINT, signal.SIGTERM), server.handle_exit):
+        with handling(STOP_SIGNALS, server.handle_exit):
             announce(f"http://{_ADDRESS}:{port}/?token={app.token}")
             await server.serve([listener])
 

@@ -3,7 +3,6 @@ import contextlib
 import io
 import json
 import os
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -14,6 +13,7 @@ import pytest
 from asyncjobs import Runtime
 from asyncjobs._cli import main
 
+from ..support.system import FOREGROUND, kill_all, press_ctrl_c
 from ..support.waiting import until
 from ..support.workers import ROOT
 
@@ -97,7 +97,7 @@ class Process(subprocess.Popen):
                 [sys.executable, "-m", "asyncjobs", *map(str, args)],
                 cwd=cwd,
                 env=env,
-                start_new_session=True,
+                **FOREGROUND,
                 **{"stdin": subprocess.DEVNULL, "stdout": out, "stderr": err} | streams,
             )
 
@@ -119,7 +119,7 @@ class Process(subprocess.Popen):
         return await until(has_logged)
 
     def press_ctrl_c(self):
-        os.killpg(self.pid, signal.SIGINT)
+        press_ctrl_c(self)
 
     async def result(self):
         await until(lambda: self.poll() is not None)
@@ -138,6 +138,4 @@ def start(tmp_path_factory):
 
     yield start
     for process in started:
-        with contextlib.suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
+        kill_all(process)

@@ -1,9 +1,7 @@
 import os
-import signal
-
-import psutil
 
 from ..support.ledger import record
+from ..support.system import KILL, WINDOWS, is_gone
 from ..support.waiting import until
 from .app import APP, crunch, deliver, hold
 from .conftest import on_sqlite
@@ -16,13 +14,6 @@ async def deliver() -> str: return {!r}
 """
 
 
-def is_gone(pid):
-    try:
-        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
-
-
 @on_sqlite
 async def test_a_worker_that_dies_is_replaced_and_none_outlives_its_supervisor(
     start, db, client, ledger
@@ -31,10 +22,10 @@ async def test_a_worker_that_dies_is_replaced_and_none_outlives_its_supervisor(
     supervisor = start("work", APP, "--processes", 2, db=db)
     await supervisor.logs("worker_started", 2)
     [holding] = await ledger.has("holding")
-    os.kill(victim := int(holding.split()[1]), signal.SIGKILL)
+    os.kill(victim := int(holding.split()[1]), KILL)
     started = await supervisor.logs("worker_started", 3)
     [died] = supervisor.events("worker_died")
-    assert (died["worker_pid"], died["status"]) == (victim, -signal.SIGKILL)
+    assert (died["worker_pid"], died["status"]) == (victim, KILL if WINDOWS else -KILL)
     record(ledger.path, "go")
     assert (await handle.wait()).status == "completed"
 

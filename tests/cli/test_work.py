@@ -1,11 +1,11 @@
 import os
-import pty
 import re
 import signal
 
 import pytest
 
 from ..support.ledger import record
+from ..support.system import ask_to_stop
 from ..support.waiting import until
 from .app import (
     APP,
@@ -45,7 +45,7 @@ async def test_it_logs_json_and_serves_only_its_queues_in_order(start, db, clien
 @on_sqlite
 async def test_a_terminal_gets_one_harmless_line_for_each_job(start, db, client):
     good, bad = await client.dispatch_many([deliver("\x1b[2J"), bounce("[b]two\nlines\x1b[2J")])
-    ours, theirs = pty.openpty()
+    ours, theirs = os.openpty()
     with open(ours, "rb", 0) as terminal, open(theirs, "wb") as screen:
         worker = start("work", APP, "--stop-when-empty", db=db, stderr=screen)
         assert (await worker.result()).status == 0
@@ -104,9 +104,9 @@ async def test_one_signal_lets_jobs_finish_and_a_second_puts_them_back(
     handle = await client.dispatch(hold(ledger.path))
     worker = start("work", APP, *options, db=db)
     await ledger.has("holding")
-    worker.terminate()
+    ask_to_stop(worker, signal.SIGTERM)
     await worker.logs("worker_stopping")
-    worker.send_signal(signal.SIGINT)
+    ask_to_stop(worker, signal.SIGINT)
     assert (await worker.result()).status == 0
     assert (await handle.snapshot()).status == "pending"
 
@@ -130,8 +130,8 @@ async def test_a_second_signal_ends_a_worker_whose_job_will_not_stop(
     workers = [start("work", APP, "--queue", queue, *options, db=db) for queue in plans]
     await ledger.has("holding", 2)
     for worker in workers:
-        os.kill(worker.pid, signal.SIGINT)
-        os.kill(worker.pid, signal.SIGTERM)
+        ask_to_stop(worker, signal.SIGINT)
+        ask_to_stop(worker, signal.SIGTERM)
     await until(lambda: None not in [worker.poll() for worker in workers])
     assert [worker.returncode for worker in workers] == [1, 1]
     assert all(worker.events("worker_exits_with_jobs_running") for worker in workers)

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import signal
 import time
 
 import pytest
@@ -11,6 +10,7 @@ from asyncjobs import JobFailed, Limit, Runtime, batch, chain, current, job
 from asyncjobs._stores import presence
 
 from ..support.ledger import record_pid
+from ..support.system import KILL
 from ..support.waiting import counts, until
 from ..support.workers import kill
 from .tools import hold, note, refusing, release, sql
@@ -35,7 +35,7 @@ async def fork_and_hold(ledger: str) -> None:
 async def poison(ledger: str) -> None:
     record_pid(ledger, "poison")
     await asyncio.sleep(0)
-    os.kill(os.getpid(), signal.SIGKILL)
+    os.kill(os.getpid(), KILL)
 
 
 async def test_a_killed_workers_jobs_run_again_and_its_plans_go_on(db, client, workers, ledger):
@@ -101,7 +101,7 @@ async def test_neither_a_forked_child_nor_a_reused_pid_keeps_a_worker_alive(
         async with Runtime(db):
             await handle
     finally:
-        os.kill(child, signal.SIGKILL)
+        os.kill(child, KILL)
 
 
 async def test_a_rescue_that_fails_halfway_is_finished_later(db, client, workers, ledger, caplog):

@@ -11,7 +11,7 @@ from pathlib import Path
 from asyncjobs import current, job
 
 from ..support.ledger import record, record_pid
-from ..support.postgres import find_binaries
+from ..support.postgres import LentPostgres, find_binaries
 from ..support.waiting import until
 
 JOBS = __name__
@@ -58,6 +58,8 @@ def is_postgres(db):
 
 def sql(db, statement):
     """Run a statement as another program would. Returns the rows' first values, as text."""
+    if is_postgres(db) and LentPostgres.url:
+        return [row.split("|")[0] for row in LentPostgres().sql(statement, db).splitlines()]
     if is_postgres(db):
         psql = [find_binaries() / "psql", "-XqAt", "-v", "ON_ERROR_STOP=1", "-c", statement, db]
         return [row.split("|")[0] for row in subprocess.check_output(psql, text=True).splitlines()]

@@ -1,5 +1,6 @@
 import pytest
 
+from ..support.system import WINDOWS
 from . import jobs
 
 
@@ -12,4 +13,4 @@ def _forget_earlier_tests():
 @pytest.fixture
 def anyio_backend(db):
     """Each store on one loop, which covers both of each in half the time."""
-    return "asyncio", {"use_uvloop": db.startswith("postgres")}
+    return "asyncio", {"use_uvloop": db.startswith("postgres") and not WINDOWS}

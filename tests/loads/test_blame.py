@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import signal
 from datetime import timedelta
 from pathlib import Path
 
@@ -23,13 +22,14 @@ from asyncjobs.testing import Clock
 
 from ..crashes.tools import echo, hold, note, release
 from ..support.ledger import record, record_pid
+from ..support.system import KILL
 from ..support.traffic import metered
 from ..support.waiting import ended, listed, result, until
 from .tools import change_row, delete_row, logged
 
 
 def die():
-    os.kill(os.getpid(), signal.SIGKILL)
+    os.kill(os.getpid(), KILL)
 
 
 # Crashes.
@@ -84,7 +84,7 @@ async def test_jobs_that_two_kills_made_suspect_soon_run_side_by_side(db, client
         victim = int((await ledger.has("start", 100 * kills))[-1].split()[1])
         if kills == 2:
             release(ledger)
-        os.kill(victim, signal.SIGKILL)
+        os.kill(victim, KILL)
     await result(handle)
     at_once = peak = 0
     for line in ledger.lines(("+", "-")):

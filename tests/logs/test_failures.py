@@ -1,13 +1,13 @@
 """Every failure for good is one ordinary error record."""
 
 import os
-import signal
 import traceback
 
 import structlog
 
 from asyncjobs import Runtime, current, job
 
+from ..support.system import KILL
 from ..support.waiting import until
 
 
@@ -32,7 +32,7 @@ def in_process() -> None:
 
 @job
 async def poison() -> None:
-    os.kill(os.getpid(), signal.SIGKILL)
+    os.kill(os.getpid(), KILL)
 
 
 def errors_of(caplog):

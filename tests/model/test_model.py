@@ -1,9 +1,9 @@
 """The real runtime against the reference model, on random trees with random interference."""
 
 import asyncio
+import importlib
 
 import pytest
-import uvloop
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
@@ -23,11 +23,11 @@ def use_chunks_of(size, patch):
         patch(module, "CHUNK", size)
 
 
-@pytest.mark.parametrize("run", [asyncio.run, uvloop.run], ids=["asyncio", "uvloop"])
+@pytest.mark.parametrize("loop", ["asyncio", "uvloop"])
 @settings(quickly, max_examples=8)
 @scenarios
-def test_every_store_and_loop_agrees_with_the_model(any_db, run, scenario):
-    run(play(scenario, any_db))
+def test_every_store_and_loop_agrees_with_the_model(any_db, loop, scenario):
+    importlib.import_module(loop).run(play(scenario, any_db))
 
 
 @pytest.mark.parametrize("chunk", [1, 500])

@@ -5,7 +5,6 @@ import io
 import multiprocessing
 import os
 import random
-import resource
 import signal
 import socket
 import subprocess
@@ -24,9 +23,13 @@ from asyncjobs import GiveUp, JobFailed, Plan, Runtime, Snooze, batch, current, 
 
 from ..support.ledger import record
 from ..support.scripts import Script, finished
+from ..support.system import KILL, WINDOWS, is_gone
 from ..support.waiting import reaches, until
 from ..support.workers import kill
 from .jobs import one_loop, one_store
+
+if not WINDOWS:
+    import resource
 
 pytestmark = one_loop
 
@@ -64,7 +67,7 @@ def fails(how: str) -> str:
     if how == "exit":
         os._exit(3)
     if how == "killed":
-        os.kill(os.getpid(), signal.SIGKILL)
+        os.kill(os.getpid(), KILL)
     if how == "snooze" and current().attempt == 1:
         raise Snooze(0)
     raise {"odd": Unpicklable("host", 80), "keyboard": KeyboardInterrupt()}.get(how, GiveUp(how))
@@ -85,16 +88,9 @@ def resumes(go_on: str) -> tuple[str, int, int]:
 
 @job(process=True)
 def crunches(ledger: str) -> None:
-    helper = subprocess.Popen(["sleep", "600"])
+    helper = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"])
     record(ledger, f"{os.getpid()} {helper.pid}")
     sum(range(10**15))  # one call, which never lets go of the GIL
-
-
-def is_gone(pid):
-    try:
-        return psutil.Process(int(pid)).status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 async def all_die(line):
@@ -106,7 +102,7 @@ async def test_a_process_job_runs_in_a_reused_child_that_ends_with_the_runtime(d
     async with Runtime(db) as runtime:
         point, pid = await runtime.run(doubled(Point(2)))
         assert point == Point(4) and pid != os.getpid()
-        assert capfd.readouterr() == ("to stdout\n", "to stderr\n")
+        assert capfd.readouterr() == (f"to stdout{os.linesep}", f"to stderr{os.linesep}")
         assert await runtime.run(fans_out()) == [(Point(2), pid)]
 
         handle = await runtime.dispatch(resumes(str(tmp_path / "go")))
@@ -129,7 +125,8 @@ async def test_a_failure_in_a_child_keeps_its_type_and_its_traceback(runtime):
     assert await ending("odd") == ("Unpicklable: host:80 refused", 2)
     assert await ending("keyboard") == ("KeyboardInterrupt", 1)
     assert await ending("exit") == ("ChildProcessError: the job's process died with exit code 3", 1)
-    assert await ending("killed") == ("ChildProcessError: the job's process died by signal 9", 1)
+    killed = "with exit code 15" if WINDOWS else "by signal 9"
+    assert await ending("killed") == (f"ChildProcessError: the job's process died {killed}", 1)
 
 
 @one_store
@@ -151,7 +148,9 @@ async def test_cancel_timeout_and_shutdown_kill_the_child_and_what_it_started(db
 
 
 @one_store
-@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the child needs the GIL to die")
+@pytest.mark.skipif(
+    sys.platform not in ("linux", "win32"), reason="elsewhere the child needs the GIL to die"
+)
 async def test_a_child_dies_with_its_worker(db, client, workers, ledger):
     worker = await workers.start(db)
     await client.dispatch(crunches(ledger.path))
@@ -306,39 +305,37 @@ tenant = contextvars.ContextVar("tenant", default="none")
 def process_state() -> tuple[int, float, str]:
     os.umask(umask := os.umask(0))
     state = [
-        *(
-            os.getcwd(),
-            os.getenv("TZ"),
-            "PATH" in os.environ,
-            umask,
-            time.tzname,
-            sys.path,
-            os.nice(0),
-        ),
-        *(signal.getsignal(signal.SIGUSR1), signal.getsignal(signal.SIGTERM).__name__),
-        *(signal.alarm(0), signal.pthread_sigmask(signal.SIG_BLOCK, [])),
-        *(resource.getrlimit(resource.RLIMIT_NOFILE), type(sys.stdout), sys.stderr.closed),
+        *(os.getcwd(), os.getenv("TZ"), "PATH" in os.environ, umask, time.tzname, sys.path),
+        *(signal.getsignal(signal.SIGABRT), signal.getsignal(signal.SIGTERM).__name__),
+        *(psutil.Process().nice(), type(sys.stdout), sys.stderr.closed),
         *(socket.getdefaulttimeout(), sys.getrecursionlimit(), gc.isenabled(), tenant.get()),
         *(decimal.getcontext().prec, len(warnings.filters), tempfile.gettempdir()),
     ]
+    if not WINDOWS:
+        state += signal.alarm(0), signal.pthread_sigmask(signal.SIG_BLOCK, [])
+        state += resource.getrlimit(resource.RLIMIT_NOFILE)
     return os.getpid(), random.random(), repr(state)
 
 
 @job(process=True)
-def meddles() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
+def meddles(folder: str) -> None:
+    os.chdir(folder)
     tempfile.tempdir = folder
     os.environ["TZ"] = "UTC+5"
     del os.environ["PATH"]
-    time.tzset()
     os.umask(0o777)
     sys.path.append("elsewhere")
-    signal.signal(signal.SIGUSR1, print)
+    signal.signal(signal.SIGABRT, print)
     signal.signal(signal.SIGTERM, print)
-    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR2])
-    signal.alarm(600)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (99, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
+    if WINDOWS:
+        psutil.Process().nice(psutil.IDLE_PRIORITY_CLASS)
+    else:
+        os.rmdir(folder)
+        time.tzset()
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR2])
+        signal.alarm(600)
+        files = resource.RLIMIT_NOFILE
+        resource.setrlimit(files, (99, resource.getrlimit(files)[1]))
     sys.stdout = io.StringIO()
     socket.setdefaulttimeout(1)
     sys.setrecursionlimit(500)
@@ -356,9 +353,10 @@ def closes_stderr() -> None:
 
 
 @one_store
-async def test_no_job_inherits_anothers_process_state(runtime):
+async def test_no_job_inherits_anothers_process_state(runtime, tmp_path):
     pid, _, state = await runtime.run(process_state())
-    await (await runtime.dispatch(meddles())).wait()
+    with pytest.raises(JobFailed, match="GiveUp"):
+        await runtime.run(meddles(tempfile.mkdtemp(dir=tmp_path)))
     same_pid, drawn, restored = await runtime.run(process_state())
     assert (same_pid, restored) == (pid, state) and drawn != random.Random(1).random()
 
@@ -369,7 +367,7 @@ async def test_no_job_inherits_anothers_process_state(runtime):
 
 @job(process=True)
 def pooled() -> None:
-    with multiprocessing.get_context("fork").Pool(2) as pool:
+    with multiprocessing.get_context("spawn" if WINDOWS else "fork").Pool(2) as pool:
         pool.apply_async(time.sleep, [600])
         pool.apply(int, ["x"])
 

@@ -9,6 +9,7 @@ import asyncjobs
 from asyncjobs import InvalidState, batch
 
 from ..support.scripts import Script, finished
+from ..support.system import INTERRUPTED, ask_to_stop
 from ..support.waiting import listed, until
 from .jobs import note, one_loop, one_store
 
@@ -19,7 +20,7 @@ async def press_ctrl_c_until_it_ends(script):
     """Signals that are sent close together arrive as one."""
 
     async def has_ended():
-        script.process.send_signal(signal.SIGINT)
+        ask_to_stop(script.process, signal.SIGINT)
         await asyncio.sleep(0.3)
         return script.process.poll() is not None
 
@@ -62,11 +63,13 @@ async def test_a_failure_shows_the_jobs_traceback(ledger):
 
 
 @one_loop
-@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, -2), (signal.SIGTERM, 143)])
+@pytest.mark.parametrize(
+    ("number", "status"), [(signal.SIGINT, INTERRUPTED), (signal.SIGTERM, 143)]
+)
 async def test_a_signal_cancels_the_plan_and_runs_its_finally(ledger, number, status):
     with Script(PROGRAM, "plain", ledger.path) as script:
         await ledger.has("work began")
-        script.process.send_signal(number)
+        ask_to_stop(script.process, number)
         assert (await script.end(), script.out) == (status, "")
     assert ledger.lines()[-1] == "tidied after cancelled" and "asyncio/" not in script.err
 
@@ -78,7 +81,7 @@ async def test_a_second_ctrl_c_gives_up_the_finally(ledger):
         script.press_ctrl_c()
         await ledger.has("finally began")
         script.press_ctrl_c()
-        assert await script.end() == -signal.SIGINT
+        assert await script.end() == INTERRUPTED
 
 
 @one_loop
@@ -86,7 +89,7 @@ async def test_a_second_ctrl_c_gives_up_the_finally(ledger):
 async def test_ctrl_c_gets_out_of_a_job_that_cannot_be_cancelled(ledger, scene):
     with Script(PROGRAM, scene, ledger.path) as script:
         await ledger.has("work began")
-        assert await press_ctrl_c_until_it_ends(script) == -signal.SIGINT
+        assert await press_ctrl_c_until_it_ends(script) == INTERRUPTED
     assert "job_failed" not in script.err
 
 
@@ -96,7 +99,7 @@ async def test_with_a_db_and_a_key_ctrl_c_leaves_the_work_for_the_next_run(db, l
     with Script(*command) as script:
         await ledger.has("work began")
         script.press_ctrl_c()
-        assert await script.end() == -signal.SIGINT
+        assert await script.end() == INTERRUPTED
     assert ledger.lines() == ["first", "work began"]
 
     Path(f"{ledger.path}.work").touch()
@@ -113,7 +116,7 @@ async def test_a_keyboard_interrupt_inside_a_job_ends_the_program_and_not_the_jo
 ):
     with Script(PROGRAM, "server", ledger.path, db) as script:
         await ledger.has("work began")
-        assert await press_ctrl_c_until_it_ends(script) == -signal.SIGINT
+        assert await press_ctrl_c_until_it_ends(script) == INTERRUPTED
     [left] = await listed(client.find())
     assert (left.status, left.attempt, left.error) == ("pending", 1, None)
     assert "never retrieved" not in script.err
@@ -125,4 +128,4 @@ async def test_a_program_whose_loop_stops_with_the_runtime_open_still_ends(db, l
     with Script(PROGRAM, "bare loop", ledger.path, db) as script:
         await ledger.has("work began")
         script.press_ctrl_c()
-        assert await script.end() == -signal.SIGINT
+        assert await script.end() == INTERRUPTED

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from asyncjobs import Runtime
-from asyncjobs._stores import system
+from asyncjobs._base import system
 from asyncjobs._stores.base import ENDINGS, WORK, Store
 from asyncjobs._stores.sqlite.folder import Folder
 from asyncjobs._stores.sqlite.hints import Hints

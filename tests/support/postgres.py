@@ -1,12 +1,19 @@
-"""A throwaway PostgreSQL server on loopback, from the installed binaries."""
+"""A throwaway PostgreSQL server on loopback, from the installed binaries.
 
+Run with a command, this lends one to that command: tests under Wine cannot start their own.
+"""
+
+import asyncio
 import os
 import secrets
 import shutil
 import socket
 import subprocess
+import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from urllib.parse import urlsplit
 
 HOW_TO_INSTALL = (
     "PostgreSQL's binaries were not found (pg_config --bindir): "
@@ -95,3 +102,45 @@ class Postgres:
         if done.returncode:
             raise RuntimeError(f"{program} failed: {done.stdout}{done.stderr}")
         return done.stdout.strip()
+
+
+class LentPostgres(Postgres):
+    """A server that someone else runs, on a machine that may have no psql."""
+
+    url = os.environ.get("TEST_POSTGRES_URL")
+
+    def __init__(self):
+        self.port = urlsplit(self.url).port
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        pass
+
+    def sql(self, statement, url=None):
+        with ThreadPoolExecutor(1) as thread:
+            rows = thread.submit(asyncio.run, _fetch(statement, url or self.url)).result()
+        return "\n".join("|".join(map(_as_psql_shows, row)) for row in rows)
+
+
+async def _fetch(statement, url):
+    import asyncpg
+
+    connection = await asyncpg.connect(url)
+    try:
+        if ";" not in statement:
+            return await connection.fetch(statement)
+        await connection.execute(statement)
+        return []
+    finally:
+        await connection.close()
+
+
+def _as_psql_shows(value):
+    return "ft"[value] if isinstance(value, bool) else "" if value is None else str(value)
+
+
+if __name__ == "__main__":
+    with Postgres() as server:
+        sys.exit(subprocess.call(sys.argv[1:], env=os.environ | {"TEST_POSTGRES_URL": server.url}))

@@ -3,11 +3,10 @@
 import asyncio
 import contextlib
 import os
-import pty
-import signal
 import subprocess
 import sys
 
+from .system import FOREGROUND, press_ctrl_c
 from .waiting import deadline
 from .workers import ROOT
 
@@ -16,7 +15,7 @@ class Script:
     """A Python program in a process group of its own, like a shell's foreground job."""
 
     def __init__(self, *args, terminal=False, env=None):
-        self._screen, stderr = pty.openpty() if terminal else (None, subprocess.PIPE)
+        self._screen, stderr = os.openpty() if terminal else (None, subprocess.PIPE)
         environment = {"PYTHONPATH": str(ROOT), "TERM": "xterm", "COLUMNS": "100", **(env or {})}
         self.process = subprocess.Popen(
             [sys.executable, *map(str, args)],
@@ -24,9 +23,7 @@ class Script:
             stderr=stderr,
             env={**os.environ, **environment},
             text=True,
-            start_new_session=True,
-            # A shell starts background commands, perhaps these tests, with Ctrl-C ignored.
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            **FOREGROUND,
         )
         self.drawn = b""
         if terminal:
@@ -42,7 +39,7 @@ class Script:
             os.close(self._screen)
 
     def press_ctrl_c(self):
-        os.killpg(self.process.pid, signal.SIGINT)
+        press_ctrl_c(self.process)
 
     async def draws(self, text):
         """Wait until the terminal has been sent this text."""

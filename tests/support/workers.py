@@ -66,7 +66,7 @@ def _launch(order, **options):
 
 
 async def _is_working(process):
-    assert await asyncio.to_thread(process.stdout.readline) == b"working\n"
+    assert await asyncio.to_thread(process.stdout.readline) in (b"working\n", b"working\r\n")
 
 
 async def _work(module, db, lease, options):
@@ -74,7 +74,8 @@ async def _work(module, db, lease, options):
     runtime, told_to_leave = Runtime(db, **options), asyncio.Event()
     if prepare := getattr(importlib.import_module(module), "prepare", None):
         prepare(runtime)
-    asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, told_to_leave.set)
+    if sys.platform != "win32":
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, told_to_leave.set)
     async with runtime:
         os.write(sys.stdout.fileno(), b"working\n")  # in one piece, as workers may share the pipe
         await told_to_leave.wait()

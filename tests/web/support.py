@@ -7,7 +7,6 @@ import json
 import os
 import re
 import shutil
-import signal
 import socket
 import subprocess
 import sys
@@ -20,6 +19,7 @@ from playwright.async_api import async_playwright, expect
 from asyncjobs.web import dashboard, mount_aiohttp
 
 from ..conftest import skip_unless_in_ci
+from ..support.system import FOREGROUND, kill_all
 from ..support.waiting import until
 from ..support.workers import ROOT
 
@@ -101,7 +101,7 @@ async def server_process(*arguments, cwd=ROOT, **environment):
         [sys.executable, *map(str, arguments), str(port)],
         cwd=cwd,
         env=os.environ | environment,
-        start_new_session=True,
+        **FOREGROUND,
     )
     try:
         async with http_client(f"http://127.0.0.1:{port}") as client:
@@ -116,9 +116,7 @@ async def server_process(*arguments, cwd=ROOT, **environment):
             await until(answers)
             yield process, client
     finally:
-        with contextlib.suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
+        kill_all(process)
 
 
 @contextlib.asynccontextmanager

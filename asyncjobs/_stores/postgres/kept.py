@@ -7,8 +7,8 @@ from typing import Any
 
 import asyncpg
 
+from ..._base.system import keep_from_children
 from ..starvation import fair_timeout
-from ..system import keep_from_children
 from .address import Address, Connection
 from .script import Script
 

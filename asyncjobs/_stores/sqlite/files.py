@@ -9,8 +9,8 @@ import contextlib
 import os
 from pathlib import Path
 
+from ..._base import system
 from ..._base.errors import StoreError
-from .. import system
 
 # From SQLite's file formats, which do not change.
 _DATABASE_IN_USE = range(0x40000002, 0x40000200)
@@ -28,10 +28,12 @@ class Files:
         """For a database that is open in WAL mode."""
         self._path, self._log, self._index = str(path), f"{path}-wal", f"{path}-shm"
         self._known = {name: os.stat(name) for name in (self._path, self._index, self._log)}
+        self._in_use = {self._path: _DATABASE_IN_USE, self._index: _INDEX_IN_USE}
         self._descriptors: dict[str, int] = {}
+        self._has_turn = False
 
     def hold(self) -> None:
-        for name, span in ((self._path, _DATABASE_IN_USE), (self._index, _INDEX_IN_USE)):
+        for name, span in self._in_use.items():
             self._descriptors[name] = _open(name)
             system.lock_bytes(self._descriptors[name], span, "shared")
 
@@ -52,17 +54,25 @@ class Files:
 
     def take_turn(self) -> bool:
         """Keep out every checkpoint, and other runtimes' writes even if SQLite's lock is lost."""
-        return system.lock_bytes(self._descriptors[self._index], _CHECKPOINTING, "exclusive")
+        index = self._descriptors[self._index]
+        self._has_turn = self._has_turn or system.lock_bytes(index, _CHECKPOINTING, "exclusive")
+        return self._has_turn
 
     def end_turn(self) -> None:
-        system.lock_bytes(self._descriptors[self._index], _CHECKPOINTING, "free")
+        if self._has_turn:
+            self._has_turn = False
+            system.lock_bytes(self._descriptors[self._index], _CHECKPOINTING, "free")
 
     def release(self) -> None:
         """Before the connections close, so that the last one can tidy up."""
+        self.end_turn()
         while self._descriptors:
-            _, descriptor = self._descriptors.popitem()
-            system.lock_bytes(descriptor, range(0), "free")  # an empty span stands for all
-            _spare.append((descriptor, self._index))
+            name, descriptor = self._descriptors.popitem()
+            system.lock_bytes(descriptor, self._in_use[name], "free")
+            if system.CLOSING_DROPS_LOCKS:
+                _spare.append((descriptor, self._index))
+            else:
+                os.close(descriptor)
 
 
 def close_spare_descriptors() -> None:

@@ -8,7 +8,7 @@ import os
 import time
 from pathlib import Path
 
-from .. import system
+from ..._base import system
 
 
 class Folder:
@@ -18,33 +18,26 @@ class Folder:
 
     def create(self, name: str) -> int:
         """Make, open and lock a file, which others see only once it is locked."""
-        draft = self.path / f"{name}.new"
-        for retries_left in reversed(range(100)):
+        tries_left = 100
+        while True:
             try:
                 with contextlib.suppress(FileExistsError):
                     self.path.mkdir()
                     system.share_like(self._database, self.path)
-                descriptor = os.open(draft, os.O_RDWR | os.O_CREAT, 0o600)
-                break
-            # A neighbour that left took the empty folder, or one that made it has yet to share it.
-            except (FileNotFoundError, PermissionError):
-                if not retries_left or not self._database.exists():
+                return system.create_held(self.path / name, like=self._database)
+            except OSError as error:
+                # A neighbour that left took the folder, or one that made it has yet to share it.
+                may_pass = isinstance(error, FileNotFoundError | PermissionError)
+                if not (may_pass and tries_left and self._database.exists()):
+                    self.remove(name)
                     raise
-                time.sleep(0.001)
-        try:
-            system.hold_file(descriptor)
-            system.share_like(self._database, draft)
-            draft.rename(self.path / name)
-        except OSError:
-            os.close(descriptor)
-            self.remove(draft.name)
-            raise
-        return descriptor
+            tries_left -= 1
+            time.sleep(0.001)
 
     def held_until(self, name: str) -> float | None:
         """The time that a file shows, or None if its process has died."""
-        with (self.path / name).open("rb", buffering=0) as file:
-            return os.fstat(file.fileno()).st_mtime if system.is_held(file.fileno()) else None
+        file = self.path / name
+        return file.stat().st_mtime if system.is_held(file) else None
 
     def remove(self, name: str) -> None:
         with contextlib.suppress(OSError):
@@ -70,7 +63,7 @@ class HeldFile:
 
     def remove(self) -> None:
         if self._descriptor is not None:
-            self._folder.remove(self.name)
             self._release_from_children()
-            os.close(self._descriptor)
+            os.close(self._descriptor)  # first, as Windows deletes no file that is open
             self._descriptor = None
+            self._folder.remove(self.name)

@@ -13,7 +13,7 @@ import threading
 import time
 from collections.abc import Callable
 
-from .. import system
+from ..._base import system
 from ..base import EVERYTHING
 from .folder import Folder, HeldFile
 

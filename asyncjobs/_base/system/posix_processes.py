@@ -1,10 +1,11 @@
-"""All that child processes need of the operating system. Another one needs only its own version."""
+"""Signals and child processes on Linux, macOS and their kin."""
 
 import contextlib
 import fcntl
 import multiprocessing
 import os
 import resource
+import shlex
 import signal
 import sys
 import threading
@@ -12,22 +13,22 @@ import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from multiprocessing import resource_tracker
+from multiprocessing.process import BaseProcess
 from typing import Any
 
-from .._base.signals import handling
+from ..signals import handling
 
-Setting = tuple[Callable[[], Any], Callable[[Any], object]]
-"""How to read some state of the process, and how to set it."""
+assert sys.platform != "win32"
 
-_NOT_FOR_CHILDREN = signal.SIGINT, signal.SIGTERM
-"""The worker decides when a job ends, also on Ctrl-C and on a supervisor's SIGTERM."""
+STOP_SIGNALS = signal.SIGINT, signal.SIGTERM
+"""How a user or a supervisor asks a process to stop."""
 
 
 @contextlib.contextmanager
 def starting_child() -> Iterator[None]:
     """The child inherits the mask, so Ctrl-C spares it while it is still in our process group."""
     resource_tracker.ensure_running()  # starting a process would, and that resets the mask
-    mask = signal.pthread_sigmask(signal.SIG_BLOCK, _NOT_FOR_CHILDREN)
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
     try:
         yield
     finally:
@@ -36,21 +37,23 @@ def starting_child() -> Iterator[None]:
 
 @contextlib.contextmanager
 def being_child() -> Iterator[None]:
+    """The worker decides when a job ends, so its child takes no notice of `STOP_SIGNALS`."""
     os.setsid()  # in a group of its own, it can be killed along with whatever the job started
     _die_with_parent()
     # SIG_IGN would pass to the programs that the job runs.
-    with handling(_NOT_FOR_CHILDREN, lambda *_: None):
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, _NOT_FOR_CHILDREN)
+    with handling(STOP_SIGNALS, lambda *_: None):
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
         yield
 
 
-def kill_family(pid: int) -> None:
-    """The child, and whatever it has started."""
-    with contextlib.suppress(OSError):
-        os.killpg(pid, signal.SIGKILL)
+def family_killer(child: BaseProcess) -> Callable[[], object]:
+    """For a child that has just started: how to kill it, and whatever it starts."""
+    assert child.pid is not None
+    return partial(_kill_group, child.pid)
 
 
-def settings() -> Iterator[Setting]:
+def process_settings() -> Iterator[tuple[Callable[[], Any], Callable[[Any], object]]]:
+    """How to read, and how to set, each state of a process that only this system has."""
     for timer in signal.ITIMER_REAL, signal.ITIMER_VIRTUAL, signal.ITIMER_PROF:
         yield partial(_is_set, timer), partial(signal.setitimer, timer)
     mask = signal.pthread_sigmask
@@ -65,6 +68,16 @@ def settings() -> Iterator[Setting]:
         yield partial(os.sched_getaffinity, 0), partial(os.sched_setaffinity, 0)
 
 
+def shell_word(text: str) -> str:
+    """Quoted as one word of a command that is suggested to the user."""
+    return shlex.quote(text)
+
+
+def _kill_group(leader: int) -> None:
+    with contextlib.suppress(OSError):
+        os.killpg(leader, signal.SIGKILL)
+
+
 def _is_set(timer: int) -> bool:
     return signal.getitimer(timer)[0] > 0
 
@@ -75,7 +88,7 @@ def _die_with_parent() -> None:
 
     def watch() -> None:
         parent.join()
-        kill_family(0)
+        _kill_group(0)
 
     threading.Thread(target=watch, daemon=True).start()
     # That thread needs the GIL, which one long call in C can keep. Linux can do the killing itself.

@@ -1,4 +1,4 @@
-"""All that the stores need of the operating system, and that differs between systems."""
+"""Locks and files on Linux, macOS and their kin."""
 
 import contextlib
 import fcntl
@@ -9,21 +9,37 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
 
+assert sys.platform != "win32"
+
+CLOSING_DROPS_LOCKS = True
+"""Whether closing any descriptor of a file takes away SQLite's locks on it in this process."""
+
 _private_descriptors: dict[int, os.stat_result] = {}
 
 _MODES = {"shared": fcntl.F_RDLCK, "exclusive": fcntl.F_WRLCK, "free": fcntl.F_UNLCK}
 
 
-def hold_file(descriptor: int) -> None:
-    """Lock a file until the descriptor is closed, as it is when the process dies."""
-    fcntl.flock(descriptor, fcntl.LOCK_EX)
-
-
-def is_held(descriptor: int) -> bool:
+def create_held(path: Path, like: Path) -> int:
+    """Make a file that is held from its first moment until its descriptor closes, as at a death."""
+    draft = path.with_name(f"{path.name}.new")
+    descriptor = os.open(draft, os.O_RDWR | os.O_CREAT, 0o600)
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return True
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        share_like(like, draft)
+        draft.rename(path)
+    except OSError:
+        os.close(descriptor)
+        draft.unlink(missing_ok=True)
+        raise
+    return descriptor
+
+
+def is_held(path: Path) -> bool:
+    with path.open("rb", buffering=0) as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
     return False
 
 
