@@ -57,16 +57,24 @@ class RunningJob:
 
 @dataclass(frozen=True, slots=True)
 class ScheduleStats:
-    """A schedule. It is `active` while a live worker declares it."""
+    """A schedule. It is `active` while a live worker can fire it."""
 
     name: str
     when: str
     active: bool
-    next_run: datetime
+    next_run: datetime | None
+    """None while it is paused."""
     last_run: datetime | None
     skipped: int
     """How many ticks were skipped because the run before had not finished."""
     last_skipped: datetime | None
+    paused: bool
+    declared: bool
+    """Whether it comes from `runtime.schedule` in code, and not from `runtime.schedules.set`."""
+    plan: str | None
+    """The name of what it dispatches."""
+    catch_up: str
+    overlap: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +96,8 @@ class Stats:
     unserved: list[Unserved]
     longest_running: list[RunningJob]
     schedules: list[ScheduleStats]
+    """At most 100: the declared ones, then those that are due soonest."""
+    has_more_schedules: bool
     activity: list[Activity]
     """The last hour, oldest minute first."""
     failed: int

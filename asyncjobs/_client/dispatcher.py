@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import AsyncIterable, Iterable, Sequence
+from collections.abc import AsyncIterable, Awaitable, Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
@@ -11,8 +11,8 @@ from anyio import CancelScope
 
 from .._base.errors import InvalidState, NotFound
 from .._base.text import MAX_KEY, label
-from .._operations.dispatch import Dispatch, dispatch, dispatch_reserving
-from .._operations.schedules import Firing, fire
+from .._operations.dispatch import Dispatch, dispatch_reserving
+from .._operations.schedules import Run
 from .._plans.compile import TOP, Setting, compile_plan, unique_key
 from .._plans.containers import Batch
 from .._plans.flow import refuse_lazy
@@ -22,7 +22,7 @@ from .._queries.blueprints import find_key
 from .._rules.ids import Ref
 from .._rules.spec import Blueprint
 from .._rules.state import Dispatched
-from .._stores.base import Tx
+from .._stores.base import T, Tx
 from .client import Client, calling_job
 from .handle import Handle
 from .identity import require_same
@@ -98,16 +98,16 @@ class Dispatcher:
             stored = await _store(client, items, None) if items else []
         return [Handle(self._access, ref) for ref, _ in stored]
 
-    async def fire(self, schedule: Schedule, up_since: int) -> Firing:
-        client = self._access.client
+    async def with_schedules(self, use: Callable[[Client], Awaitable[T]]) -> T:
+        """Use the store that holds the schedules. This and the next two are for `fake`."""
+        return await use(self._access.client)
 
-        async def send(tick: int, tx: Tx) -> int:
-            item = Dispatch(schedule.blueprint, schedule.unique_key, None, Dispatched(tick=tick))
-            with client.around_dispatch([item]):
-                [(root, _)] = await dispatch([item], tx)
-            return root.id
+    def note_schedule(self, schedule: Schedule) -> None:
+        """It has been stored."""
 
-        return await client.write(partial(fire, schedule, up_since, send))
+    def stand_in(self, run: Run) -> Plan[Any] | None:
+        """A plan to dispatch afterwards, instead of storing the run along with its tick."""
+        return None
 
     async def returned_plan(self, plan: Plan[Any], setting: Setting) -> Blueprint | None:
         """A plan that a job returned, ready to store with its report. None if there is none."""

@@ -4,6 +4,7 @@ import re
 import zoneinfo
 from collections.abc import Iterator
 from datetime import datetime
+from functools import lru_cache
 from operator import attrgetter
 from typing import Any, Literal, get_args
 
@@ -57,21 +58,38 @@ class Schedule:
         self.plan = plan
         self.blueprint, self.unique_key = compile_plan(plan), unique_key(plan)
         self.catch_up, self.overlap = catch_up, overlap
-        self._zone = _zone(tz)
-        self._interval = self._cron = None
-        if isinstance(when, str):
-            self._cron = _cron(when)
-            self.definition = f"{' '.join(when.split())} {self._zone.key}"
-        else:
-            self._interval = max(1000, micros(seconds(when, "when", positive=True)))
-            self.definition = f"every {self._interval / SECOND:.15g} s"
-        # Without a name, it is the same schedule for as long as it does the same at the same times.
-        default = f"{plan.name[-150:]} {self.definition[:80]} {schedule_digest(plan)[:8]}"
-        self.name = default if name is None else label(name, "name")
+        self.timing = Timing.of(when, tz)
+        if name is None:  # the same schedule for as long as it does the same at the same times
+            when = self.timing.definition
+            name = f"{plan.name[-150:]} {when[:80]} {schedule_digest(plan)[:8]}"
+        self.name = label(name, "name")
 
     def is_same_as(self, other: "Schedule") -> bool:
-        parts = attrgetter("definition", "blueprint", "catch_up", "overlap")
+        parts = attrgetter("timing.definition", "blueprint", "catch_up", "overlap")
         return bool(parts(self) == parts(other))
+
+
+class Timing:
+    """The instants at which a schedule is due. `definition` is the form that is stored."""
+
+    def __init__(self, definition: str, interval: int, cron: str, zone: zoneinfo.ZoneInfo) -> None:
+        self.definition, self._interval, self._cron, self._zone = definition, interval, cron, zone
+
+    @staticmethod
+    def of(when: str | Duration, tz: str | zoneinfo.ZoneInfo) -> "Timing":
+        zone = _zone(tz)
+        if isinstance(when, str):
+            return Timing(f"{' '.join(when.split())} {zone.key}", 0, _cron(when), zone)
+        interval = max(1000, micros(seconds(when, "when", positive=True)))
+        return Timing(f"every {interval / SECOND:.15g} s", interval, "", zone)
+
+    @staticmethod
+    @lru_cache(maxsize=4096)
+    def parse(definition: str) -> "Timing":
+        when, _, tz = definition.rpartition(" ")
+        if when.startswith("every "):
+            return Timing.of(float(when.removeprefix("every ")), "UTC")
+        return Timing.of(when, tz)
 
     def first(self, now: int) -> int:
         return now + self._interval if self._interval else self.after(now, now)
@@ -97,14 +115,13 @@ class Schedule:
         # In a repeated hour cronsim can step the wrong way in UTC, which callers skip over.
         from cronsim import CronSim
 
-        assert self._cron is not None
         local = to_datetime(start).astimezone(self._zone)
         return (instant(each, "tick") for each in CronSim(self._cron, local, reverse=reverse))
 
 
 def _zone(tz: str | zoneinfo.ZoneInfo) -> zoneinfo.ZoneInfo:
     try:
-        return tz if isinstance(tz, zoneinfo.ZoneInfo) else zoneinfo.ZoneInfo(str(tz).strip())
+        return zoneinfo.ZoneInfo(str(tz).strip())  # by name, as other workers will find it
     except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
         zones = sorted(zoneinfo.available_timezones())
         city = [zone for zone in zones if zone.casefold().endswith(f"/{tz}".casefold())]
@@ -112,6 +129,7 @@ def _zone(tz: str | zoneinfo.ZoneInfo) -> zoneinfo.ZoneInfo:
         raise InvalidPlan(f"there is no time zone {tz!r}; {hint}") from None
 
 
+@lru_cache(maxsize=4096)
 def _cron(when: str) -> str:
     from cronsim import CronSim, CronSimError
 

@@ -6,15 +6,15 @@ from .._base.stats import (
     Activity,
     QueueStats,
     RunningJob,
-    ScheduleStats,
     Stats,
     Unserved,
     WorkerStats,
 )
-from .._base.time import SECOND, optional_datetime, to_datetime
+from .._base.time import SECOND, to_datetime
 from .._rules import lines
 from .._rules.ids import public_id
 from .._stores.base import Store, Tx
+from . import schedules
 from .loading import Loader
 from .rows import UNCLAIMED_ROOT
 from .survey import lines_between, survey
@@ -40,6 +40,7 @@ async def stats(store: Store, tx: Tx) -> Stats:
     for row in running:
         queues[row[4]].running += 1
     busy = Counter(row[5] for row in running)
+    some_schedules, has_more_schedules = await schedules.foremost(profiles, tx)
     return Stats(
         now=to_datetime(tx.now),
         queues=dict(sorted(queues.items())),
@@ -56,7 +57,8 @@ async def stats(store: Store, tx: Tx) -> Stats:
             RunningJob(public_id(id, token), name, queue, to_datetime(started_at))
             for started_at, id, token, name, queue, _ in sorted(map(tuple, running))[:10]
         ],
-        schedules=await _schedules(tx, {name for p in profiles.values() for name in p.schedules}),
+        schedules=some_schedules,
+        has_more_schedules=has_more_schedules,
         activity=await _activity(tx),
         failed=await tx.value(
             f"SELECT count(*) FROM asyncjobs_nodes WHERE {UNCLAIMED_ROOT} AND status = 'failed'"
@@ -98,25 +100,6 @@ async def _count_waiting(
     for each in queues.values():
         each.pending = each.ready + each.delayed + each.blocked
     return ready
-
-
-async def _schedules(tx: Tx, declared: set[str]) -> list[ScheduleStats]:
-    rows = await tx.rows(
-        "SELECT name, definition, next_run, last_run, skipped, last_skipped"
-        " FROM asyncjobs_schedules ORDER BY name"
-    )
-    return [
-        ScheduleStats(
-            name,
-            when,
-            name in declared,
-            to_datetime(next_run),
-            optional_datetime(last_run),
-            skipped,
-            optional_datetime(last_skipped),
-        )
-        for name, when, next_run, last_run, skipped, last_skipped in rows
-    ]
 
 
 async def _activity(tx: Tx) -> list[Activity]:

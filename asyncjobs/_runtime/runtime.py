@@ -11,7 +11,7 @@ from datetime import timedelta
 from functools import partial
 from typing import Any, Self, TypeVar
 
-from .._base.errors import InvalidPlan, InvalidState
+from .._base.errors import InvalidState
 from .._base.snapshot import Snapshot, Status
 from .._base.stats import Stats
 from .._base.text import suggesting_options, whole_number
@@ -19,6 +19,7 @@ from .._base.time import Duration, seconds
 from .._client import lookup
 from .._client.dispatcher import Access
 from .._client.handle import Handle
+from .._client.schedules import Schedules
 from .._operations import steering
 from .._plans.job import Job
 from .._plans.options import Middleware, flag, middleware_list, queue_name
@@ -77,9 +78,10 @@ class Runtime:
         )
         self.overrides: dict[Callable[..., Any], Callable[..., Any]] = {}
         """Replacements for the factories given to `Inject`, for tests."""
-        self._schedules: dict[str, Schedule] = {}
         self._session: Session | None = None
         self._access = Access()
+        self.schedules = Schedules(self._access)
+        """To store schedules at run time, and to steer those and the declared ones."""
         self._pid: int | None = None
 
     def __repr__(self) -> str:
@@ -175,12 +177,7 @@ class Runtime:
         become `"once"`, `"all"` or `"none"`. Unless `overlap`, a tick is skipped while the run
         before it is unfinished.
         """
-        schedule = Schedule(when, plan, name, tz, catch_up, overlap)
-        other = self._schedules.setdefault(schedule.name, schedule)
-        if not other.is_same_as(schedule):
-            raise InvalidPlan(f"another schedule is named {schedule.name!r}: choose another name")
-        if self._session is not None:
-            self._session.client.loop.call_soon_threadsafe(self._session.scheduler.changed.set)
+        self.schedules._declare(Schedule(when, plan, name, tz, catch_up, overlap))
 
     # Finding and steering.
 

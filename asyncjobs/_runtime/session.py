@@ -44,7 +44,7 @@ class Session:
         store.clock = None if settings.clock is None else settings.clock._micros
         self.client = Client(store)
         self.client.on_hints, self.client.around_dispatch = self._hear, self._span
-        self.scheduler = Scheduler(self.access, self.client, runtime._schedules)
+        self.scheduler = Scheduler(runtime.schedules, self.client)
         self.shutdown = Shutdown(self)
         self.middleware = settings.middleware
         self._telemetry: Telemetry | None = None
@@ -129,10 +129,11 @@ class Session:
         async with anyio.create_task_group() as shared:
             worker = Worker(self, self.settings.for_worker(), runtime.overrides, shared)
             presence = client.store.presence(worker.id)
-            self.chores = chores = Chores(worker, presence, runtime._schedules)
+            self.chores = chores = Chores(worker, presence, runtime.schedules._declared)
             try:
                 await presence.arrive(Watchdog(client.loop).pulse)
                 await chores.meet_peers()
+                self.scheduler.begin()
                 self.worker = writer.worker = worker
                 worker.look_for_work()
                 await self._until_left(
@@ -155,7 +156,7 @@ class Session:
                     await self.shutdown.abort(worker)
                 raise
             finally:
-                writer.worker = None
+                writer.worker = runtime.schedules._wake_worker = None
                 stragglers = worker.close()
                 shared.cancel_scope.deadline = anyio.current_time() + self.settings.cancel_timeout
                 with anyio.CancelScope(shield=True):

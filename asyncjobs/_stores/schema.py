@@ -13,7 +13,8 @@ MIGRATIONS = (schema_1.SCRIPT, schema_2.SCRIPT)
 A renamed one must be listed."""
 
 GROWING_TABLES = tuple(
-    f"asyncjobs_{name}" for name in ("nodes", "arguments", "tags", "history", "permits", "gates")
+    f"asyncjobs_{name}"
+    for name in ("nodes", "arguments", "tags", "history", "permits", "gates", "schedules")
 )
 VERSION = len(MIGRATIONS)
 

@@ -6,8 +6,15 @@ import asyncio
 import contextlib
 import copy
 import math
-from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator, Sequence
-from functools import partial
+from collections.abc import (
+    AsyncIterable,
+    AsyncIterator,
+    Awaitable,
+    Callable,
+    Iterable,
+    Iterator,
+    Sequence,
+)
 from typing import Any, NoReturn
 
 from anyio.from_thread import BlockingPortal, start_blocking_portal
@@ -19,7 +26,7 @@ from .._client.dispatcher import Access, Dispatcher
 from .._client.handle import Handle
 from .._client.sources import read_members
 from .._client.staging import Stager
-from .._operations.schedules import Firing, fire
+from .._operations.schedules import Run
 from .._plans.compile import Setting, compile_plan
 from .._plans.containers import Batch, Container, LazySource
 from .._plans.flow import refuse_lazy
@@ -28,9 +35,10 @@ from .._plans.plan import Plan
 from .._plans.schedule import Schedule
 from .._rules.spec import Blueprint
 from .._runtime.runtime import Runtime
-from .._stores.base import Tx
+from .._stores.base import T
 from .._stores.location import MEMORY, make_store
 from ._bus import Bus, is_call_of, walk
+from ._stored import plan_from
 
 
 @contextlib.contextmanager
@@ -73,6 +81,7 @@ class _Recorder(Dispatcher):
         super().__init__(access)
         self.bus, self.needs_store = Bus(), only is not None
         self._only, self._portal, self._shelf = only, portal, shelf
+        self._scheduled: dict[str, Schedule] = {}
 
     async def dispatch(
         self, plan: Plan[Any], key: str | None = None, connection: Any = None, **options: Any
@@ -95,16 +104,22 @@ class _Recorder(Dispatcher):
     async def dispatch_many(self, plans: Sequence[Plan[Any]]) -> list[Handle[Any]]:
         return [(await self.dispatch(plan))[0] for plan in plans]
 
-    async def fire(self, schedule: Schedule, up_since: int) -> Firing:
-        async def send_nothing(_tick: int, _tx: Tx) -> None:
-            pass
+    async def with_schedules(self, use: Callable[[Client], Awaitable[T]]) -> T:
+        async def on_shelf() -> T:
+            return await use(self._shelf.client)
 
-        if not self._takes(schedule.plan):
-            return await super().fire(schedule, up_since)
-        firing = await self._access.client.write(partial(fire, schedule, up_since, send_nothing))
-        if firing.sent:
-            await self.dispatch(schedule.plan)
-        return firing
+        if self._access.started is not None:
+            return await super().with_schedules(use)
+        return await asyncio.wrap_future(self._portal.start_task_soon(on_shelf))
+
+    def note_schedule(self, schedule: Schedule) -> None:
+        self._scheduled[schedule.name] = schedule
+
+    def stand_in(self, run: Run) -> Plan[Any] | None:
+        known = run.declared or self._scheduled.get(run.schedule)
+        is_current = known is not None and known.blueprint == run.item.plan
+        plan = known.plan if known and is_current else plan_from(run.item.plan)
+        return plan if plan is not None and self._takes(plan) else None
 
     async def returned_plan(self, plan: Plan[Any], setting: Setting) -> Blueprint | None:
         real = plan if self._only is None else await self._unless_recorded(plan, setting)

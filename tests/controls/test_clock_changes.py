@@ -5,7 +5,7 @@ import pytest
 
 from asyncjobs import Runtime, current, job
 from asyncjobs._base.time import SECOND, instant
-from asyncjobs._plans.schedule import Schedule
+from asyncjobs._plans.schedule import Timing
 from asyncjobs.testing import Clock
 
 from .doors import doors
@@ -44,7 +44,7 @@ async def test_a_skipped_hour_runs_after_the_gap_and_a_repeated_one_once(db, cha
     ],
 )
 def test_a_worker_that_starts_at_any_moment_of_a_change_finds_the_same_ticks(when, tz, change):
-    schedule, middle = Schedule(when, tick(""), None, tz, "once", False), instant(change, "change")
+    schedule, middle = Timing.of(when, tz), instant(change, "change")
     ticks = [schedule.first(middle - 48 * 3600 * SECOND)]
     while ticks[-1] < middle + 3 * 3600 * SECOND:
         ticks.append(schedule.after(ticks[-1], ticks[-1]))

@@ -1,3 +1,4 @@
+import asyncio
 import os
 import subprocess
 import sys
@@ -5,10 +6,11 @@ from datetime import timedelta
 
 import pytest
 
-from asyncjobs import Runtime, Snooze, chain, current, job
-from asyncjobs.testing import Clock
+from asyncjobs import PREVIOUS, InvalidState, NotFound, Runtime, Snooze, batch, chain, current, job
+from asyncjobs.testing import Clock, fake
 
-from ..support.waiting import until
+from ..crashes.tools import sql
+from ..support.waiting import listed, until
 from .doors import doors
 
 HOUR, DAY = 3600, 86_400
@@ -24,6 +26,20 @@ async def lasts(seconds: int) -> None:
     if current().attempt == 1:
         await tick.fn()
         raise Snooze(seconds)
+
+
+@pytest.fixture(params=["declared", "stored"])
+def add(request):
+    """Adds a schedule to a started runtime, in either way."""
+
+    async def declare(runtime, name, when, plan, **options):
+        runtime.schedule(when, plan, name=name, **options)
+        await runtime.schedules.get(name)
+
+    async def store(runtime, name, when, plan, **options):
+        await runtime.schedules.set(name, when, plan, **options)
+
+    return declare if request.param == "declared" else store
 
 
 async def test_cron_nicknames_intervals_and_zones(timed, clock):
@@ -69,12 +85,10 @@ def test_schedules_need_no_time_zone_data_from_the_system():
 
 
 @pytest.mark.parametrize("when", ["@hourly", HOUR])
-async def test_ticks_missed_while_down_become_one_all_or_none(db, clock, when):
-    runtime = Runtime(db, clock=clock)
-    for catch_up in ("once", "all", "none"):
-        runtime.schedule(when, tick(f"{catch_up} "), catch_up=catch_up)
-    async with runtime:
-        await clock.advance(0)
+async def test_ticks_missed_while_down_become_one_all_or_none(db, clock, when, add):
+    async with Runtime(db, clock=clock) as runtime:
+        for catch_up in ("once", "all", "none"):
+            await add(runtime, catch_up, when, tick(f"{catch_up} "), catch_up=catch_up)
     await clock.advance(3.5 * HOUR)
     async with runtime:
         await clock.advance(HOUR)
@@ -102,11 +116,9 @@ async def test_with_overlap_no_tick_is_skipped(timed, clock):
     assert doors.started == ["01 01:00", "01 02:00", "01 03:00"]
 
 
-async def test_all_missed_ticks_run_one_after_another(db, clock):
-    runtime = Runtime(db, clock=clock)
-    runtime.schedule("@hourly", lasts(60), catch_up="all")
-    async with runtime:
-        await clock.advance(0)
+async def test_all_missed_ticks_run_one_after_another(db, clock, add):
+    async with Runtime(db, clock=clock) as runtime:
+        await add(runtime, "x", "@hourly", lasts(60), catch_up="all")
     await clock.advance(3.5 * HOUR)
     async with runtime:
         await clock.advance(61)
@@ -153,3 +165,132 @@ async def test_a_schedule_declared_after_the_start_runs_in_real_time(runtime):
 
 async def is_active(runtime):
     return (await runtime.stats()).schedules[0].active
+
+
+async def test_a_stored_schedule_outlives_its_process_and_runs_once_for_each_tick(db, clock):
+    async with Runtime(db, work=False, clock=clock) as web:
+        plan = chain(tick("a "), tick("b "))
+        await web.schedules.set("ada", "0 9 * * *", plan, tz="Asia/Karachi")
+        await web.schedules.set("bo", 10 * HOUR, tick("bo "))
+        assert not (await web.schedules.get("ada")).active
+    async with Runtime(db, clock=clock) as one, Runtime(db, clock=clock):
+        await clock.advance(DAY)
+        assert doors.started == ["a 01 04:00", "b 01 04:00", "bo 01 10:00", "bo 01 20:00"]
+        shown = await one.schedules.get("ada")
+        assert (shown.when, shown.plan, shown.declared) == (
+            "0 9 * * * Asia/Karachi",
+            "chain",
+            False,
+        )
+        assert shown.active and (shown.last_run.day, shown.next_run.day) == (1, 2)
+        runs = await listed(one.schedules.runs("bo"))
+        assert [run.created_at.hour for run in runs] == [20, 10]
+        assert runs == await listed(one.find(tag="schedule:bo"))
+
+
+async def test_setting_again_keeps_the_next_run_unless_the_times_change(timed, clock):
+    await timed.schedules.set("x", 2 * HOUR, tick("first "))
+    await clock.advance(HOUR)
+    await timed.schedules.set("x", 2 * HOUR, tick("second "))
+    await clock.advance(1.5 * HOUR)
+    await timed.schedules.set("x", HOUR, tick("third "))
+    await clock.advance(HOUR)
+    await timed.schedules.delete("x")
+    await clock.advance(DAY)
+    assert doors.started == ["second 01 02:00", "third 01 03:30"]
+    for method in ("get", "delete", "pause", "resume", "run_now"):
+        for name in ("x", "\0"):
+            with pytest.raises(NotFound):
+                await getattr(timed.schedules, method)(name)
+
+
+async def test_another_runtime_pauses_resumes_and_runs_either_kind(db, clock, add):
+    worker = Runtime(db, clock=clock)
+    async with Runtime(db, work=False, clock=clock) as web:
+        async with worker:
+            await add(worker, "x", HOUR, tick(), catch_up="all")
+            await web.schedules.pause("x")
+        async with worker:
+            await add(worker, "x", HOUR, tick(), catch_up="all")
+            await clock.advance(2.5 * HOUR)
+            shown = await web.schedules.get("x")
+            assert (shown.paused, shown.next_run, doors.started) == (True, None, [])
+            await (await web.schedules.run_now("x"))
+            await web.schedules.resume("x")
+            await clock.advance(HOUR)
+    assert doors.started == ["01 02:30", "01 03:00"]
+
+
+async def test_a_declared_schedule_is_deleted_only_once_the_code_has_dropped_it(db, clock):
+    worker = Runtime(db, clock=clock)
+    worker.schedule(HOUR, tick(), name="x")
+    async with Runtime(db, clock=clock) as other:
+        async with worker:
+            await worker.schedules.get("x")
+            for schedules in (worker.schedules, other.schedules):
+                for change in (schedules.delete("x"), schedules.set("x", 60, tick())):
+                    with pytest.raises(InvalidState, match="pause it"):
+                        await change
+        await clock.advance(2 * HOUR)
+        assert doors.started == [] and not (await other.schedules.get("x")).active
+        await other.schedules.delete("x")
+        assert await listed(other.schedules.find()) == []
+
+
+async def test_many_fall_due_together_and_stats_shows_few(timed, clock):
+    names = [f"user {n:04}" for n in range(1100)]
+    timed.schedule("@yearly", tick(), name="yearly")
+    await asyncio.gather(*(timed.schedules.set(n, "@daily", tick(f"{n} ")) for n in names))
+    await clock.advance(DAY)
+    assert sorted(doors.started) == [f"{name} 02 00:00" for name in names]
+    assert [each.name async for each in timed.schedules.find()] == [*names, "yearly"]
+    stats = await timed.stats()
+    assert (len(stats.schedules), stats.has_more_schedules) == (100, True)
+    assert stats.schedules[-1].name == "yearly"
+
+
+async def test_one_that_cannot_be_read_is_paused_and_holds_up_no_other(timed, db, clock, caplog):
+    for name in ("plan", "zone", "good"):
+        await timed.schedules.set(name, "@hourly", tick(f"{name} "))
+    sql(db, "UPDATE asyncjobs_schedules SET template = '{' WHERE name = 'plan'")
+    sql(db, "UPDATE asyncjobs_schedules SET definition = '@hourly Atlantis' WHERE name = 'zone'")
+    await clock.advance(2 * HOUR)
+    assert doors.started == ["good 01 01:00", "good 01 02:00"]
+    assert caplog.text.count("schedule_broken") == 2
+    assert [each.paused async for each in timed.schedules.find()] == [False, True, True]
+
+
+async def test_a_running_worker_finds_what_another_runtime_sets(db):
+    async with Runtime(db), Runtime(db, work=False) as web:
+        await web.schedules.set("x", 0.01, tick())
+        await until(lambda: len(doors.started) >= 3)
+
+
+async def test_declaring_on_a_started_runtime_that_does_not_work_warns(caplog):
+    runtime = Runtime(":memory:", work=False)
+    runtime.schedule(60, tick(), name="before")
+    async with runtime:
+        assert not caplog.records
+        runtime.schedule(60, tick(), name="after")
+        assert "runtime.schedules.set" in caplog.text
+        assert [each.active async for each in runtime.schedules.find()] == [False, False]
+
+
+async def test_fake_records_the_ticks_of_stored_schedules(clock):
+    earlier = chain(tick("a"), batch([tick(PREVIOUS)])).finally_(tick("c"))
+    async with Runtime(":memory:", clock=clock) as runtime:
+        await runtime.schedules.set("earlier", 40, earlier)
+        with fake(runtime) as bus:
+            await runtime.schedules.set("later", 50, later := tick("b").options(queue="slow"))
+            await clock.advance(60)
+    assert (bus.dispatched, doors.started) == ([earlier, later], [])
+
+
+async def test_fake_needs_no_start_to_keep_schedules(tmp_path):
+    runtime = Runtime(tmp_path / "jobs.db")
+    with fake(runtime) as bus:
+        await runtime.schedules.set("x", "@daily", tick("a"))
+        assert (await runtime.schedules.get("x")).when == "@daily UTC"
+        bus.assert_nothing_dispatched()
+        await runtime.schedules.run_now("x")
+    assert (bus.dispatched, list(tmp_path.iterdir())) == ([tick("a")], [])

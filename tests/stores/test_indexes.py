@@ -18,7 +18,7 @@ from asyncjobs._stores.sqlite.connection import Connection
 from ..crashes.tools import echo, fail_once, hold, is_postgres, note, sql
 from ..support.waiting import listed, until
 
-GROWING = r"asyncjobs_(nodes|arguments|tags|history|permits|gates)"
+GROWING = r"asyncjobs_(nodes|arguments|tags|history|permits|gates|schedules)"
 
 # Indexes that hold only live or failed work, and so may be read from end to end.
 SMALL = r"asyncjobs_(claims|timers|lines|failed|permits_free|permits_of|permits_left)"
@@ -38,6 +38,9 @@ LEADING_COLUMNS = {
     "asyncjobs_history_below": "parent",
     "asyncjobs_gates_pkey": "name",
     "asyncjobs_permits_at": "gate",
+    "asyncjobs_schedules_pkey": "id",
+    "asyncjobs_schedules_named": "name",
+    "asyncjobs_schedules_due": "is_declared",
 }
 
 
@@ -55,6 +58,8 @@ async def use_every_feature(db, ledger):
     runtime = Runtime(db, shutdown_timeout=0)
     runtime.schedule(0.05, echo(0))
     async with runtime:
+        await runtime.schedules.set("stored", 0.05, echo(0))
+        await runtime.schedules.run_now("stored"), await runtime.schedules.get("stored")
         chains = [chain(echo(n), echo(PREVIOUS)) for n in range(6)]
         members = [*chains, *map(gated, range(5)), fail_once(ledger.path), broken()]
         members += [flow(step("only", echo(1))), batch(echo(n) for n in range(600))]

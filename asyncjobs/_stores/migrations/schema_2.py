@@ -62,6 +62,32 @@ INSERT INTO asyncjobs_history (node, attempt, parent, parent_run, finished_at, r
     coalesce(PARENT_RUN, 0), FINISHED_AT, record FROM asyncjobs_old_history;
 DROP TABLE asyncjobs_old_history;
 
+ALTER TABLE asyncjobs_schedules RENAME TO asyncjobs_old_schedules;
+CREATE TABLE asyncjobs_schedules (
+    id {serial},
+    name {text} NOT NULL,
+    definition {text} NOT NULL,
+    next_run {int} NOT NULL,
+    last_run {int},
+    last_root {int},
+    skipped {int} NOT NULL DEFAULT 0,
+    last_skipped {int},
+    is_declared {int} NOT NULL,
+    hold {int} NOT NULL DEFAULT 0,
+    catch_up {text} NOT NULL DEFAULT 'once',
+    overlap {int} NOT NULL DEFAULT 0,
+    size {int} NOT NULL DEFAULT 0,
+    plan_name {text},
+    template {text}
+);
+CREATE UNIQUE INDEX asyncjobs_schedules_named ON asyncjobs_schedules (name);
+CREATE INDEX asyncjobs_schedules_due ON asyncjobs_schedules (is_declared, hold, next_run);
+INSERT INTO asyncjobs_schedules
+    (name, definition, next_run, last_run, last_root, skipped, last_skipped, is_declared)
+    SELECT name, definition, next_run, last_run, last_root, skipped, last_skipped, 1
+    FROM asyncjobs_old_schedules;
+DROP TABLE asyncjobs_old_schedules;
+
 INSERT INTO asyncjobs_meta SELECT 'converted', 0 WHERE EXISTS (SELECT 1 FROM asyncjobs_nodes);
 """.replace("PARENT_RUN", json_integer("record", "parent_run")).replace(
     "FINISHED_AT", json_integer("record", "finished_at")
