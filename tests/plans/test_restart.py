@@ -5,8 +5,8 @@ import pytest
 from asyncjobs import PREVIOUS, InvalidState, JobFailed, Runtime, batch, chain, current, job
 from asyncjobs.testing import Clock
 
-from ..plans.support import do, fan_out, history, member, note_outcome
 from ..support.waiting import counts, reaches
+from .support import do, fan_out, history, member, note_outcome
 
 
 @job(retries=1, backoff=0)

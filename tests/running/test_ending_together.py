@@ -1,4 +1,4 @@
-"""Plain jobs are stored and completed in bulk. Each must end just as it would have by itself."""
+"""Outcomes that are stored in one transaction. Each job must end as it would have by itself."""
 
 import asyncio
 from dataclasses import replace

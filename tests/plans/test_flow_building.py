@@ -2,7 +2,7 @@ import pytest
 
 from asyncjobs import chain, end, flow, step, stop
 
-from ..plans.support import do
+from .support import do
 
 A = do("a")
 

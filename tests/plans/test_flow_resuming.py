@@ -4,8 +4,8 @@ import pytest
 
 from asyncjobs import PREVIOUS, InvalidState, JobStopped, batch, end, fail, flow, step, stop
 
-from ..plans.support import do, history, member, note_outcome
 from ..support.waiting import counts, listed
+from .support import do, history, member, note_outcome
 
 
 def delivery(package=None, **on):

@@ -2,8 +2,8 @@ import pytest
 
 from asyncjobs import PREVIOUS, JobFailed, batch, chain, current, end, fail, flow, job, step
 
-from ..plans.support import do, history
 from ..support.waiting import counts
+from .support import do, history
 
 
 @job
