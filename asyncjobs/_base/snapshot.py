@@ -172,10 +172,11 @@ class Snapshot:
 class HistoryEntry:
     """One attempt of a job, one run of a step or callback, or one restart.
 
-    A restart's `status` is the one that the plan was restarted from.
+    A restart's `status` is the one that the plan was restarted from. Only the dashboard and
+    `asyncjobs show` list stops.
     """
 
-    kind: Literal["attempt", "step", "callback", "restart"]
+    kind: Literal["attempt", "step", "callback", "restart", "stop"]
     name: str
     status: Status
     run: int
@@ -186,6 +187,10 @@ class HistoryEntry:
     """Why an attempt that did not fail was not the last: `"snoozed"` or `"interrupted"`."""
     started_at: datetime | None
     finished_at: datetime | None
+    ready_at: datetime | None = None
+    """From when it waited for a worker, or at its gates."""
+    worker: str | None = None
+    """The host and the pid where an attempt that has ended ran."""
 
     def __post_init__(self) -> None:
         _make_error_true(self)

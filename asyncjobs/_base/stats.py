@@ -53,6 +53,8 @@ class RunningJob:
     name: str
     queue: str
     started_at: datetime
+    stalled: bool
+    """Its worker is gone. Another worker, or `asyncjobs reset`, puts it back."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,11 +81,25 @@ class ScheduleStats:
 
 @dataclass(frozen=True, slots=True)
 class Activity:
-    """How many attempts completed and failed in one minute."""
+    """How many attempts completed and failed in one minute, or in a trend's slot from then on."""
 
     minute: datetime
     completed: int
     failed: int
+
+
+@dataclass(frozen=True, slots=True)
+class Trend:
+    """The attempts of one job name or queue over a period. Times are in seconds, to within 9%."""
+
+    name: str
+    completed: int
+    failed: int
+    median_wait: float
+    p95_wait: float
+    median_duration: float
+    p95_duration: float
+    activity: list[Activity]
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,6 +118,10 @@ class Stats:
     """The last hour, oldest minute first."""
     failed: int
     """How many dispatched plans have failed, and wait to be restarted or purged."""
+    completed_with_failures: int
+    """How many more have completed, and are kept for the failures that they allowed."""
+    awaiting_signals: int
+    """How many waits for a signal are open."""
 
     def to_dict(self) -> dict[str, Any]:
         """The same fields as plain JSON values."""

@@ -7,7 +7,7 @@ from .._queries.rows import as_broken
 from .._rules.tree import BrokenPlan
 from .._stores.base import Tx
 from .._stores.sql import ROOTS_FIRST_FOR_UPDATE, among
-from . import permits
+from . import counts, permits
 
 _AT_REST = "line = NULL, due = NULL, worker = NULL"
 
@@ -22,6 +22,7 @@ async def fail_broken(broken: BrokenPlan, tx: Tx) -> bool:
         ("SELECT id FROM asyncjobs_nodes WHERE due IS NOT NULL AND root + 0 = $1", broken.root),
     )
     live = list({id for rows in below for (id,) in rows})
+    await counts.forget(tx, live)
     await tx.execute(f"UPDATE asyncjobs_nodes SET {_AT_REST} WHERE id {among(1)}", live)
     holders = await tx.rows(
         "SELECT node FROM asyncjobs_permits p WHERE until IS NULL"
@@ -49,6 +50,7 @@ async def fail_broken(broken: BrokenPlan, tx: Tx) -> bool:
             node.status,
             node.finished_at,
         )
+    await counts.recount(tx, [broken.root])
     tx.news.changed = True
     tx.news.ended.append(broken.root)
     tx.news.marked.add(broken.root)

@@ -11,7 +11,7 @@ from .._rules.node import ENDED, ERASING, HIDDEN, STAGED
 from .._rules.spec import Staged
 from .._stores.base import Tx
 from .._stores.sql import FOR_UPDATE, UNLESS_LOCKED, among, exists
-from . import permits
+from . import counts, permits
 from .workspace import Workspace
 
 _ROWS = 2000
@@ -79,6 +79,7 @@ async def erase(tx: Tx, tops: list[int]) -> None:
         await _remove(tx, gone + tops if room else gone)
         tops = branches if room else branches + tops
     if tops:
+        await counts.forget(tx, tops)
         await tx.execute(
             f"UPDATE asyncjobs_nodes SET stage = {ERASING}, status = '{HIDDEN}', due = $2,"
             " parent = NULL, root = NULL, key = NULL, unique_key = NULL, line = NULL,"
@@ -94,6 +95,7 @@ async def _remove(tx: Tx, ids: list[int]) -> None:
     if ids:
         await tx.retire_ids(max(ids))
         await permits.release(tx, ids)
+        await counts.forget(tx, ids)
         for table in ("asyncjobs_arguments", "asyncjobs_history", "asyncjobs_tags"):
             await tx.execute(f"DELETE FROM {table} WHERE node {among(1)}", ids)
         await tx.execute(f"DELETE FROM asyncjobs_nodes WHERE id {among(1)}", ids)
@@ -104,8 +106,10 @@ async def drop_orphans(tx: Tx, ids: Sequence[int]) -> None:
     has_root = exists(
         f"asyncjobs_nodes r WHERE r.id = asyncjobs_nodes.root AND r.status <> '{HIDDEN}'"
     )
+    await counts.forget(tx, ids)
     await tx.execute(
         "UPDATE asyncjobs_nodes SET line = NULL, due = NULL, worker = NULL"
         f" WHERE id {among(1)} AND parent IS NOT NULL AND NOT {has_root}",
         ids,
     )
+    await counts.recount(tx, ids)

@@ -4,15 +4,12 @@ from collections.abc import Collection
 
 import msgspec
 
-from .._queries.stats import MINUTE
 from .._queries.workers import Profile, roll_call
 from .._rules.attempts import Report
 from .._stores.base import Store, Tx
 from .._stores.sql import among
 from . import permits
 from .exchange import settle
-
-ACTIVITY_MINUTES = 24 * 60
 
 
 async def register(worker: int, profile: Profile, holds_lock: bool, tx: Tx) -> None:
@@ -61,21 +58,3 @@ async def rescue(reports: list[Report], tx: Tx) -> int:
     rescued = await settle(reports, tx)
     tx.news.marked.update(report.root for report in reports)  # in case it was only frozen
     return rescued
-
-
-async def record_activity(worker: int, completed: int, failed: int, tx: Tx) -> None:
-    await tx.execute(
-        "INSERT INTO asyncjobs_activity VALUES ($1, $2, $3, $4) ON CONFLICT (minute, worker)"
-        " DO UPDATE SET completed = asyncjobs_activity.completed + excluded.completed,"
-        " failed = asyncjobs_activity.failed + excluded.failed",
-        tx.now // MINUTE,
-        worker,
-        completed,
-        failed,
-    )
-
-
-async def prune_activity(tx: Tx) -> None:
-    await tx.execute(
-        "DELETE FROM asyncjobs_activity WHERE minute < $1", tx.now // MINUTE - ACTIVITY_MINUTES
-    )

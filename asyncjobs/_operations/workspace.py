@@ -17,6 +17,7 @@ from .._rules.node import ENDED, STAGED, Node
 from .._rules.spec import Blueprint, Staged
 from .._rules.tree import CHUNK, BrokenPlan, NewIds
 from .._stores.sql import FOR_UPDATE, ROOTS_FIRST_FOR_UPDATE, UNLESS_LOCKED
+from . import counts
 from .permits import save_permits
 from .saving import insert_history, insert_nodes, update_nodes
 
@@ -88,6 +89,7 @@ class Workspace(Loader):
             await insert_nodes(tx, self.created)
         if self.changed:
             await update_nodes(tx, self.changed.values())
+        await counts.record(tx, self.created, self.changed.values())
         if self.history:
             await insert_history(tx, self.history)
         if self.has_gate_news or self.granted:

@@ -6,7 +6,7 @@ It comes from several sources, each of which an index gives in order, a page at 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, Final, NamedTuple
 
 import msgspec
 
@@ -24,6 +24,7 @@ Read = Callable[[Operation[Any]], Awaitable[Any]]
 
 _PAGE = 250
 _STILL_OPEN = 2**62
+_STEERED: Final = ("restart", "stop")
 _decode_past = msgspec.json.Decoder(Past).decode
 
 
@@ -38,17 +39,22 @@ _Page = tuple[list[_Item], Any]
 """Items, and where the next page starts: None after the last."""
 
 
-async def history(ref: Ref, read: Read) -> AsyncIterator[HistoryEntry]:
-    sources = [_items(ref, read, page) for page in (_own, _ended, _set_aside, _under_way)]
+async def history(
+    ref: Ref, read: Read, *, under_way: bool = True, stops: bool = False
+) -> AsyncIterator[HistoryEntry]:
+    """Finding the members that are `under_way` takes a look at all of them."""
+    pages = [_own, _ended, _set_aside, *[_under_way] * under_way]
+    sources = [_items(ref, read, page) for page in pages]
     heads = {source: item for source in sources if (item := await anext(source, None))}
     while heads:
         source = min(heads, key=lambda each: heads[each].order)
         _, entry, returned_plan = heads.pop(source)
         if returned_plan is not None:  # what it did is what its job did
-            async for inner in history(returned_plan[0], read):
+            async for inner in history(returned_plan[0], read, under_way=under_way):
                 if inner.kind != "restart" and inner.run == returned_plan[1] + 1:
                     yield replace(inner, run=entry.run)
-        yield entry
+        if stops or entry.kind != "stop":
+            yield entry
         if item := await anext(source, None):
             heads[source] = item
 
@@ -71,7 +77,7 @@ async def _own(tree: Loader, plan: Node, _: int) -> _Page:
     """Its restarts, its own attempts, and its callbacks as they stand."""
     stored = await tree.tx.rows("SELECT record FROM asyncjobs_history WHERE node = $1", plan.id)
     own = [_decode_past(text) for (text,) in stored] + [_present(plan)] * (plan.stage != DORMANT)
-    items = [_item(plan, plan, p) for p in own if p.kind == "restart" or plan.state.has_function]
+    items = [_item(plan, plan, p) for p in own if p.kind in _STEERED or plan.state.has_function]
     callbacks = await tree.select(f"parent = $1 AND position < 0 AND stage <> {DORMANT}", plan.id)
     return items + [_item(plan, each, _present(each)) for each in callbacks], None
 
@@ -117,36 +123,41 @@ def _present(node: Node) -> Past:
         return latest_run(node)
     run = node.state.run
     attempt = node.state.attempt(node)
-    return Past(
+    past = Past(
         "run", status_of(node), _STILL_OPEN, node.started_at, run.number, run.parents, attempt
     )
+    past.ready_at = node.state.run_at or node.created_at
+    return past
 
 
 def _item(plan: Node, subject: Node, past: Past) -> _Item:
-    is_own, is_restart = subject is plan, past.kind == "restart"
+    is_own, is_steering = subject is plan, past.kind in _STEERED
     is_latest = past.kind == "run" and past.run == subject.state.run.number
     is_abandoned = is_latest and not is_own and plan.state.is_abandoned(subject)
     name = plan.name if is_own else subject.state.step or subject.name
     run = past.run if is_own else past.parent_run
+    exit_status = exit_status_of(subject, past.status, past.exit_status)
     entry = HistoryEntry(
         kind=(
-            "restart" if is_restart
+            past.kind if past.kind in _STEERED
             else "attempt" if is_own or past.kind == "attempt"
             else "callback" if subject.position < 0
             else "step"
         ),
-        name="restart" if is_restart else name,
+        name=past.kind if is_steering else name,
         status=Status("abandoned" if is_abandoned else past.status),
         run=run + 1,
         attempt=past.attempt,
-        exit_status=None if is_restart else exit_status_of(subject, past.status, past.exit_status),
+        exit_status=None if is_steering else exit_status,
         error=past.error,
         note=past.note,
-        started_at=optional_datetime(past.finished_at if is_restart else past.started_at),
+        started_at=optional_datetime(past.finished_at if is_steering else past.started_at),
         finished_at=None if past.finished_at == _STILL_OPEN else to_datetime(past.finished_at),
+        ready_at=optional_datetime(past.ready_at),
+        worker=past.worker,
     )  # fmt: skip
     place = subject.position if subject.position >= 0 else _STILL_OPEN - subject.position
-    opens_run = is_restart and past.status != "stopped"
+    opens_run = is_steering and past.status != "stopped"
     order = run, not opens_run, past.finished_at, past.run, place, past.attempt
     is_returned = plan.state.has_function and subject.position >= 0
     is_container = not subject.state.has_function

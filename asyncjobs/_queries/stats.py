@@ -1,4 +1,4 @@
-"""Counting what waits and runs. Nothing here looks at finished work."""
+"""Counting what waits and runs. Nothing here reads a row for each waiting or finished job."""
 
 from collections import Counter, defaultdict
 
@@ -13,10 +13,12 @@ from .._base.stats import (
 from .._base.time import SECOND, to_datetime
 from .._rules import lines
 from .._rules.ids import public_id
+from .._rules.node import WITH_ALLOWED_FAILURES
 from .._stores.base import Store, Tx
+from .._stores.sql import lookup, texts
 from . import schedules
+from .counts import Subject, counts
 from .loading import Loader
-from .rows import UNCLAIMED_ROOT
 from .survey import lines_between, survey
 from .workers import live_profiles
 
@@ -24,7 +26,15 @@ MINUTE = 60 * SECOND
 CLAIMED_JOBS = (
     "FROM asyncjobs_nodes WHERE id IN (SELECT id FROM asyncjobs_nodes WHERE worker IS NOT NULL)"
 )
-_BLOCKED = f"line > '{lines.GATED}' AND line < 'i' AND kind = 'job'"
+_FIRST = "(SELECT id FROM asyncjobs_nodes WHERE line = {} ORDER BY priority DESC, id LIMIT 1)"
+# A line is in order of age within each priority, so this hops from one priority to the next.
+_OLDEST = (
+    f"WITH RECURSIVE firsts(line, id, hops) AS (SELECT value, {_FIRST.format('value')}, 0"
+    f" FROM {texts(1)} UNION ALL SELECT f.line,"
+    f" {_FIRST.format('f.line AND priority < n.priority')}, hops + 1"
+    f" FROM firsts f {lookup('asyncjobs_nodes', 'n', 'n.id = f.id')} WHERE hops < 1000)"
+    " SELECT min(id) FROM firsts GROUP BY line"
+)
 
 
 async def stats(store: Store, tx: Tx) -> Stats:
@@ -34,8 +44,9 @@ async def stats(store: Store, tx: Tx) -> Stats:
         queues.update({queue: queues[queue] for queue in profile.queues or ["default"]})
     for queue in found.paused:
         queues[queue].paused = True
-    delayed = [*await lines_with(tx, lines.BACKOFF), *await lines_with(tx, lines.DELAYED)]
-    ready = await _count_waiting(tx, queues, [*delayed, *found.heads])
+    counted = await counts(tx)
+    ready_lines = [line for line in found.heads if line >= lines.ADMITTED]
+    ready = await _count_waiting(tx, queues, counted, ready_lines)
     running = await tx.rows(f"SELECT started_at, id, token, name, queue, worker {CLAIMED_JOBS}")
     for row in running:
         queues[row[4]].running += 1
@@ -54,15 +65,15 @@ async def stats(store: Store, tx: Tx) -> Stats:
             if not any(profile.can_run(queue, name) for profile in profiles.values())
         ],
         longest_running=[
-            RunningJob(public_id(id, token), name, queue, to_datetime(started_at))
-            for started_at, id, token, name, queue, _ in sorted(map(tuple, running))[:10]
+            RunningJob(public_id(id, token), name, queue, to_datetime(began), by not in profiles)
+            for began, id, token, name, queue, by in sorted(map(tuple, running))[:10]
         ],
         schedules=some_schedules,
         has_more_schedules=has_more_schedules,
         activity=await _activity(tx),
-        failed=await tx.value(
-            f"SELECT count(*) FROM asyncjobs_nodes WHERE {UNCLAIMED_ROOT} AND status = 'failed'"
-        ),
+        failed=counted.get(Subject("failed", "", ""), 0),
+        completed_with_failures=counted.get(Subject(WITH_ALLOWED_FAILURES, "", ""), 0),
+        awaiting_signals=counted.get(Subject("waiting", "", ""), 0),
     )
 
 
@@ -72,28 +83,20 @@ async def lines_with(tx: Tx, prefix: str) -> list[str]:
 
 
 async def _count_waiting(
-    tx: Tx, queues: dict[str, QueueStats], job_lines: list[str]
+    tx: Tx, queues: dict[str, QueueStats], counted: dict[Subject, int], ready_lines: list[str]
 ) -> Counter[tuple[str, str]]:
     """Fill in what waits in each queue. Returns what waits for a worker, by queue and name."""
     ready: Counter[tuple[str, str]] = Counter()
-    oldest = []
-    blocked = f"SELECT queue, count(*) FROM asyncjobs_nodes WHERE {_BLOCKED} GROUP BY queue"
-    for queue, count in await tx.rows(blocked):
-        queues[queue].blocked = count
-    for line in job_lines:
-        prefix, queue, name = lines.parse_job_line(line)
-        [(count, first)] = await tx.rows(
-            "SELECT count(*), min(id) FROM asyncjobs_nodes WHERE line = $1", line
-        )
-        if prefix < lines.PARKED:
-            queues[queue].delayed += count
-            continue
-        ready[queue, name] += count
-        if prefix == lines.PARKED:
-            queues[queue].blocked += count
-        else:
+    for (state, queue, name), count in counted.items():
+        if state in ("ready", "parked"):
+            ready[queue, name] += count
+        if state == "ready":
             queues[queue].ready += count
-            oldest.append(first)
+        elif state in ("scheduled", "retrying"):
+            queues[queue].delayed += count
+        elif state in ("blocked", "parked"):
+            queues[queue].blocked += count
+    oldest = [id for (id,) in await tx.rows(_OLDEST, ready_lines)]
     for node in await Loader(tx).load(oldest):
         waited = (tx.now - (node.state.run_at or node.created_at)) / SECOND
         queues[node.queue].oldest_wait = max(queues[node.queue].oldest_wait, waited)

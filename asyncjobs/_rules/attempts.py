@@ -40,6 +40,8 @@ class Report(msgspec.Struct, gc=False):
     added: tuple[tuple[int, Blueprint], ...] = ()
     """For batches above the job, by their ids, other batches whose members they are to take."""
     awaits: tuple[int, ...] | None = None
+    worker: str | None = None
+    """The host and the pid of the worker that ran it."""
     was_newest: bool = False
     """For a crash: it had been claimed after every other job on its worker."""
 
@@ -107,7 +109,7 @@ def apply_report(tree: Tree, node: Node, report: Report, ids: NewIds) -> None:
         return
 
     state.attempts += 1
-    state.progress = 0.0
+    state.progress, state.worker = 0.0, report.worker
     if what != "crashed":
         state.crashes, state.crashed_ahead = 0, False
     if node.up is not None:  # its claim may have found their rows locked
@@ -176,6 +178,8 @@ def _retry_or_fail(tree: Tree, node: Node, state: JobState, report: Report) -> N
         attempt=state.attempts,
         error=error,
         note=report.what if error is None else None,
+        ready_at=state.run_at or node.created_at,
+        worker=state.worker,
     )
     tree.history.append((node, attempt))
     if error is not None:

@@ -20,7 +20,7 @@ def can_restart(node: Node) -> bool:
     status = status_of(node)
     if status == "completed":
         return node.state.has_failure or node.state.callbacks.owed
-    return status in ("failed", "cancelled", "stopped")
+    return status in ("failed", "cancelled", "stopping", "stopped")
 
 
 def restart(tree: Tree, node: Node) -> None:
@@ -34,7 +34,7 @@ def restart(tree: Tree, node: Node) -> None:
     if root.state.dispatched.stopped:
         tree.history.append((root, Past("restart", "stopped", tree.now, run=root.state.run.number)))
         lift_stop(tree, root)
-        if status == "stopped":
+        if status in ("stopping", "stopped"):
             return
     for parent, child in pairwise(path):
         if reason := _obstacle(tree, parent, child):

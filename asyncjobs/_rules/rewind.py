@@ -88,6 +88,8 @@ def latest_run(node: Node) -> Past:
         attempt=state.attempt(node),
         exit_status=state.exit_status,
         error=state.error,
+        ready_at=state.run_at or node.created_at,
+        worker=state.last_worker(),
     )
 
 

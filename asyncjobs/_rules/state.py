@@ -197,6 +197,9 @@ class State(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True, gc=F
         """The progress and the message that its function last gave."""
         return 0.0, None
 
+    def last_worker(self) -> str | None:
+        return None
+
     def current_step(self) -> str | None:
         return self.step
 

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from .node import ENDED, Node
-from .tree import Tree
+from .tree import Past, Tree
 
 
 def stop(tree: Tree, root: Node) -> bool:
@@ -11,6 +11,8 @@ def stop(tree: Tree, root: Node) -> bool:
     state = root.state
     if root.stage == ENDED or state.cancel.own or state.outcome == "cancelled":
         return False
+    if not state.dispatched.stopped:
+        tree.history.append((root, Past("stop", "stopped", tree.now, run=state.run.number)))
     state.dispatched = replace(state.dispatched, stopped=True, resuming=False)
     root.unique_key = None  # an equal call that comes now must run, not share this one's stop
     tree.marked.append(root)

@@ -26,7 +26,7 @@ Release = Literal["started", "used", "unused"]
 class Past(msgspec.Struct, omit_defaults=True, gc=False):
     """A piece of history that the node itself no longer shows."""
 
-    kind: Literal["attempt", "run", "restart"]
+    kind: Literal["attempt", "run", "restart", "stop"]
     status: str
     finished_at: int
     started_at: int | None = None
@@ -36,6 +36,8 @@ class Past(msgspec.Struct, omit_defaults=True, gc=False):
     exit_status: str | None = None
     error: Failure | None = None
     note: str | None = None
+    ready_at: int | None = None
+    worker: str | None = None
 
 
 class BrokenPlan(Exception):

@@ -53,6 +53,9 @@ class News:
 class Tx(ABC):
     """One transaction. An operation may be run again from the start if it has to be retried."""
 
+    is_applications = False
+    """An application has begun it on a server, and may keep it open while others write."""
+
     def __init__(self, wall: int, clock: Callable[[], int] | None) -> None:
         self.wall = wall
         """The database's time, in microseconds."""

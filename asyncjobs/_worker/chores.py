@@ -10,7 +10,7 @@ from logging import WARNING
 
 from .._base import log
 from .._base.time import SECOND, micros
-from .._operations import workers
+from .._operations import counts, trends, workers
 from .._operations.deadlocks import ask_to_check, awaited_gates
 from .._operations.demand import Room
 from .._operations.erase import prunable, prune
@@ -114,11 +114,8 @@ class Chores:
         return 0.5
 
     async def record_activity(self) -> float:
-        worker = self._worker
-        completed, failed = worker.completed, worker.failed
-        if completed or failed:
-            worker.completed = worker.failed = 0
-            await self._client.write(partial(workers.record_activity, worker.id, completed, failed))
+        if sample := self._worker.sampler.take():
+            await self._client.write(partial(trends.record, self._worker.id, sample))
         return 1.0
 
     async def prune(self) -> float:
@@ -126,7 +123,9 @@ class Chores:
         if keep is not None:
             for status in ("completed", "cancelled"):
                 await self._prune(status, micros(keep))
-        await self._client.write(workers.prune_activity)
+        await self._client.write(trends.prune)
+        while await self._client.write(counts.fold) > CHUNK:
+            pass
         return 60.0 if keep is None else min(60.0, max(0.25, keep / 4))
 
     async def _prune(self, status: str, keep: int) -> None:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import asyncio
 import math
+import os
 import secrets
+import socket
 import time
 from collections.abc import Callable, Mapping
 from logging import DEBUG, INFO, WARNING
@@ -27,6 +29,7 @@ from .injection import Factory, Injector
 from .lending import Lending
 from .outcomes import log_outcome
 from .progress import Progress
+from .sampler import Sampler
 from .settings import WorkerSettings
 from .slots import MOST_CLAIMS, Slots
 
@@ -68,7 +71,8 @@ class Worker:
         self.allowance: float = settings.max_jobs or math.inf
         """How many more jobs it may claim."""
         self.is_taking_work = True
-        self.completed = self.failed = 0
+        self.sampler, self.completed = Sampler(), 0
+        self._label = f"{socket.gethostname()}:{os.getpid()}"
         self.on_idle: Callable[[], None] = lambda: None
         self.logs_starts = self._logs_info = False
         self._wants_exchange, self._wants_review, self._is_refill_planned = True, False, False
@@ -241,11 +245,13 @@ class Worker:
         assert attempt.group is not None
         self._left_groups.append(attempt.group)
         self.slots.release(attempt, duration)
+        report.worker = self._label
         self.reports.append(report)
         if report.what == "completed":
             self.completed += 1
+            self.sampler.add(attempt.node, False, duration)
         elif report.what == "failed":
-            self.failed += 1
+            self.sampler.add(attempt.node, True, duration)
             # Jobs claimed ahead must not start while the failure that cancels them is being stored.
             if report.after is None and self.slots.waiting and ends_its_siblings(attempt.node):
                 self.give_back(lambda each: each.node.root == attempt.node.root)

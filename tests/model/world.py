@@ -60,10 +60,11 @@ class World:
     def restart(self, node):
         """False if it is refused."""
         status, path = node.status(), node.path()[::-1]
+        stopped = "stopping", "stopped"
         is_unfinished = status == "completed" and (node.is_flawed() or node.is_owed)
-        if status not in ("failed", "cancelled", "stopped") and not is_unfinished:
+        if status not in ("failed", "cancelled", *stopped) and not is_unfinished:
             return False
-        if status != "stopped":
+        if status not in stopped:
             if any(_obstructs(parent, member) for parent, member in pairwise(path)):
                 return False
             for each in path:

@@ -25,7 +25,9 @@ async def test_the_overview_shows_queues_workers_activity_schedules_and_unserved
             return "2 completed 1 failed" in text_of(page, "throughput") and page
 
         page = await until(counted)
-    assert re.search(r"default 1 0 0 0 . Pause elsewhere 0 3 0 0 [\d.]+m?s", text_of(page, "queues"))
+    assert re.search(
+        r"default 1 0 0 0 . Pause elsewhere 0 3 0 0 [\d.]+m?s", text_of(page, "queues")
+    )
     assert f"{echo.name} elsewhere 3" in text_of(page, "unserved")
     assert "default 1 / 7" in text_of(page, "workers")
     assert hangs.name in text_of(page, "longest")

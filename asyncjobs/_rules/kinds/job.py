@@ -24,6 +24,8 @@ class JobState(ChainState):
     crashed_ahead: bool = False
     """A worker died that had claimed it ahead, and may or may not have begun it."""
     is_backing_off: bool = False
+    worker: str | None = None
+    """Where its latest attempt to end ran."""
 
     progress: float = 0.0
     message: str | None = None
@@ -86,6 +88,9 @@ class JobState(ChainState):
 
     def reported(self) -> tuple[float, str | None]:
         return self.progress, self.message
+
+    def last_worker(self) -> str | None:
+        return self.worker
 
     def is_cancel_defied(self) -> bool:
         return self.defied_cancel

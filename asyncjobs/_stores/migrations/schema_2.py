@@ -88,6 +88,35 @@ INSERT INTO asyncjobs_schedules
     FROM asyncjobs_old_schedules;
 DROP TABLE asyncjobs_old_schedules;
 
+CREATE TABLE asyncjobs_counts (
+    id {serial},
+    state {text} NOT NULL,
+    queue {text} NOT NULL,
+    name {text} NOT NULL,
+    change {int} NOT NULL
+);
+INSERT INTO asyncjobs_counts (state, queue, name, change)
+    SELECT CASE WHEN line LIKE 'gpause::%' THEN 'parked' WHEN line >= 'r' THEN 'ready'
+    WHEN line >= 'g' THEN 'blocked' WHEN line >= 'd' THEN 'scheduled' ELSE 'retrying' END,
+    queue, name, count(*) FROM asyncjobs_nodes WHERE line IS NOT NULL AND kind = 'job'
+    GROUP BY 1, 2, 3;
+INSERT INTO asyncjobs_counts (state, queue, name, change)
+    SELECT replace(status, 'blemished', 'completed_with_failures'), '', '', count(*)
+    FROM asyncjobs_nodes
+    WHERE parent IS NULL AND worker IS NULL AND status IN ('failed', 'blemished') GROUP BY status;
+
+CREATE TABLE asyncjobs_samples (id {serial}, taken_at {int} NOT NULL, sample {text} NOT NULL);
+CREATE TABLE asyncjobs_trends (
+    slot_length {int} NOT NULL,
+    slot {int} NOT NULL,
+    subject {text} NOT NULL,
+    completed {int} NOT NULL,
+    failed {int} NOT NULL,
+    times {text} NOT NULL,
+    PRIMARY KEY (slot_length, subject, slot)
+);
+INSERT INTO asyncjobs_meta VALUES ('trends_folded_at', 0);
+
 INSERT INTO asyncjobs_meta SELECT 'converted', 0 WHERE EXISTS (SELECT 1 FROM asyncjobs_nodes);
 """.replace("PARENT_RUN", json_integer("record", "parent_run")).replace(
     "FINISHED_AT", json_integer("record", "finished_at")

@@ -59,7 +59,7 @@ class PostgresTx(Tx):
         self._held: list[tuple[str, Sequence[Any]]] = []
         self._held_size = 0
         self._reserved_ids = list(reserved_ids)
-        self.has_written = False
+        self.has_written, self.is_applications = False, script is None
         self.may_have_grown = statistics.is_time_to_look(reserved_ids)
         self.rows_updated = self.ids_used = 0
 

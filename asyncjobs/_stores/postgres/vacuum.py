@@ -16,7 +16,10 @@ DEAD_ROWS = 100_000
 _REST = 3  # times as long as the last one took, which grows with the table
 
 # A user who does not own the table gets only a warning, and is left with autovacuum.
-_VACUUM = "VACUUM (SKIP_LOCKED, INDEX_CLEANUP ON, TRUNCATE OFF, PARALLEL 0) asyncjobs_nodes"
+_VACUUM = (
+    "VACUUM (SKIP_LOCKED, INDEX_CLEANUP ON, TRUNCATE OFF, PARALLEL 0)"
+    " asyncjobs_nodes, asyncjobs_counts"
+)
 
 
 class Vacuum:

@@ -1,0 +1,82 @@
+"""Keeping `asyncjobs_counts` true. Rows are only added, so no writer waits for another's."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from operator import attrgetter, itemgetter
+from typing import Any
+
+from .._queries.counts import FAILURES, MAILBOX, state_in
+from .._queries.rows import LOADED
+from .._rules.node import Node
+from .._rules.state import KINDS
+from .._stores.base import Tx
+from .._stores.sql import FOR_UPDATE, UNLESS_LOCKED, among
+
+_Changes = Counter[tuple[str, str, str]]
+
+_COLUMNS = "line", "queue", "name", "kind", "status", "root"
+_of_node = attrgetter(*_COLUMNS)
+_of_row = itemgetter(*map(LOADED.index, _COLUMNS))
+_LINE, _STATUS = LOADED.index("line"), LOADED.index("status")
+
+_FOLD_EVERY = 1999  # rows, on average
+_MOST_FOLDED = 10_000
+
+
+async def record(tx: Tx, created: Collection[Node], changed: Collection[Node]) -> None:
+    """What saving these nodes does to the counts."""
+    now = [_of_node(n) for n in (*created, *changed) if n.line or n.status in FAILURES]
+    before = [_of_row(r) for n in changed if (r := n.row)[_LINE] or r[_STATUS] in FAILURES]
+    if now or before:
+        changes = _counted(now)
+        changes.subtract(_counted(before))
+        added = await _append(tx, changes)
+        # An application's transaction may last long, or see an old state: it leaves this to others.
+        if tx.wall % _FOLD_EVERY < added and not tx.is_applications:
+            await fold(tx)
+
+
+async def forget(tx: Tx, ids: Sequence[int], sign: int = -1) -> None:
+    """Before a statement that deletes these nodes, or takes them out of their lines."""
+    sql = f"SELECT {', '.join(_COLUMNS)} FROM asyncjobs_nodes WHERE id {among(1)}{FOR_UPDATE}"
+    found = _counted(map(tuple, await tx.rows(sql, ids)))
+    await _append(tx, {subject: sign * count for subject, count in found.items()})
+
+
+async def recount(tx: Tx, ids: Sequence[int]) -> None:
+    """After such a statement, for nodes that may still count."""
+    await forget(tx, ids, 1)
+
+
+async def fold(tx: Tx) -> int:
+    """Replace rows by their sums. Returns how many fewer there are."""
+    rows = await tx.rows(
+        "SELECT id, state, queue, name, change FROM asyncjobs_counts"
+        f" ORDER BY id DESC LIMIT {_MOST_FOLDED}{UNLESS_LOCKED}"
+    )
+    sums = _Changes()
+    for _, state, queue, name, change in rows:
+        sums[state, queue, name] += change
+    if saved := len(rows) - sum(map(bool, sums.values())):
+        await tx.execute(f"DELETE FROM asyncjobs_counts WHERE id {among(1)}", [r[0] for r in rows])
+        await _append(tx, sums)
+    return saved
+
+
+def _counted(nodes: Iterable[tuple[Any, ...]]) -> _Changes:
+    found = _Changes()
+    for (line, queue, name, kind, status, root), count in Counter(nodes).items():
+        if line and line[0] == MAILBOX:
+            found["waiting", "", ""] += count
+        elif line and kind in KINDS and KINDS[kind].has_function:
+            found[state_in(line), queue, name] += count
+        elif status in FAILURES and root is None:
+            found[status, "", ""] += count
+    return found
+
+
+async def _append(tx: Tx, changes: Mapping[tuple[str, str, str], int]) -> int:
+    if rows := [(*subject, change) for subject, change in changes.items() if change]:
+        columns = zip(("state", "queue", "name", "change"), zip(*rows, strict=True), strict=True)
+        await tx.insert("asyncjobs_counts", dict(columns))
+    return len(rows)
