@@ -159,3 +159,15 @@ async def test_running_with_a_key_resumes_earlier_work(runtime, script, caplog):
     assert await runtime.run(plan, key="k") == "b"
     assert "stored_result_returned" in caplog.text
     assert script.ran == ["a", "b", "b"]
+
+
+async def test_a_stop_is_lifted_while_a_job_still_runs(runtime, script):
+    first = script.hold("a")
+    handle = await runtime.dispatch(chain(do("a"), do("b")))
+    await script.started("a")
+    await handle.stop()
+    await handle.restart()
+    assert (await handle.snapshot()).status == "running"
+    first.set()
+    assert await handle == "b"
+    assert [entry.kind for entry in await handle.history()] == ["restart", "step", "step"]
