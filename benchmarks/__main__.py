@@ -1,59 +1,83 @@
-"""Prints the tables of docs/performance.md, and with --chart redraws its chart."""
+"""Prints the tables of docs/performance.md, as Markdown. Progress goes to standard error."""
 
 import argparse
 import contextlib
 import importlib
+import os
+import sys
+import time
+import traceback
 from pathlib import Path
 
-from . import chart
-from .harness import Stores, apart, print_heading, print_row
-from .peers.comparison import compare
+from . import tables
+from .harness import QUICK_VARIABLE
+from .stores import Postgres, SQLite
 
-STORES = ["SQLite", "PostgreSQL"]
-
-# By module, imported only when it runs, so that an idle worker is weighed without the rest.
-ON_EACH_STORE = {
-    "shapes": ["shapes", "crowds", "workers"],
-    "guest": ["loop_delays", "idle"],
-    "scale": ["held_back", "cancel", "backlogs", "lazy_batch"],
-}
-ON_NO_STORE = {"guest": ["start_up", "scripts"]}
+# Each is a module with a `TITLE`, and with `rows(store)` or else a `table` of its own.
+SECTIONS = [
+    "peers",
+    "inputs",
+    "network",
+    "growth",
+    "workflows",
+    "sharing",
+    "schedules",
+    "blocking",
+    "million",
+    "guest",
+]
+ON_REQUEST = ["extremes"]
 
 
 def main():
-    names = [name for group in (*ON_EACH_STORE.values(), *ON_NO_STORE.values()) for name in group]
-    parser = argparse.ArgumentParser(prog="make bench ARGS=...", description=__doc__)
-    parser.add_argument("only", nargs="*", help=f"any of: peers {' '.join(names)}")
-    parser.add_argument("--store", choices=STORES)
-    parser.add_argument("--chart", type=Path, help="where to write the SVG")
-    options = parser.parse_args()
-    if unknown := set(options.only) - {"peers", *names}:
-        parser.error(f"there is no benchmark {unknown.pop()!r}")
-
-    def chosen(groups):
-        for module, group in groups.items():
-            for name in group:
-                if name in (options.only or names):
-                    yield getattr(importlib.import_module(f"{__package__}.{module}"), name)
-
+    options, failed, started = parse_arguments(), [], time.monotonic()
+    if options.quick:
+        os.environ[QUICK_VARIABLE] = "1"
     with contextlib.ExitStack() as stack:
-        stores, columns = Stores(stack), [options.store] if options.store else STORES
-        if "peers" in (options.only or ["peers"]):
-            ratios = compare(stores)
-            if options.chart:
-                options.chart.write_text(chart.draw(ratios))
-        for benchmark in chosen(ON_EACH_STORE):
-            tables = []
-            for store in columns:
-                with stores.fresh(store) as db:
-                    tables.append(apart(benchmark, db))
-            print_heading(benchmark.__name__, "", *columns)
-            for rows in zip(*tables, strict=True):
-                print_row(rows[0][0], *(figure for _, figure in rows))
-        for benchmark in chosen(ON_NO_STORE):
-            print_heading(benchmark.__name__, "", "")
-            for row in apart(benchmark):
-                print_row(*row)
+        stores = [SQLite(), Postgres(stack)]
+        for name in options.sections or SECTIONS:
+            began = time.monotonic()
+            try:
+                run_section(name, stores, options)
+            except Exception:  # the other sections' figures are still worth having
+                traceback.print_exc()
+                failed.append(name)
+            print(f"[{name} took {time.monotonic() - began:.0f} s]", file=sys.stderr)
+    print(f"[all took {time.monotonic() - started:.0f} s]", file=sys.stderr)
+    sys.exit(f"failed: {' '.join(failed)}" if failed else 0)
+
+
+def run_section(name, stores, options):
+    section = importlib.import_module(f"{__package__}.{name}")
+    chosen = [store for store in stores if options.store in (None, store.name)]
+    print(f"\n## {section.TITLE}\n", flush=True)
+    if hasattr(section, "table"):
+        table = section.table({store.name: store for store in stores}, chosen, options.chart)
+    else:
+        table = tables.by_store({store.name: list(section.rows(store)) for store in chosen})
+    lines = []
+    for line in table:
+        print(line, flush=True)
+        lines.append(line)
+    if options.page:
+        tables.write_into(options.page, name, lines)
+
+
+def parse_arguments():
+    parser = argparse.ArgumentParser(prog="make bench ARGS=...", description=__doc__)
+    parser.add_argument(
+        "sections",
+        nargs="*",
+        help=f"by default: {' '.join(SECTIONS)}; only when named: {' '.join(ON_REQUEST)}",
+    )
+    parser.add_argument("--store", choices=[SQLite.name, Postgres.name])
+    parser.add_argument("--quick", action="store_true", help="tiny sizes, to see that all runs")
+    parser.add_argument("--chart", type=Path, help="where `peers` writes its SVG")
+    parser.add_argument("--page", type=Path, help="a page whose tables are to be replaced")
+    options = parser.parse_args()
+    if unknown := set(options.sections) - {*SECTIONS, *ON_REQUEST}:
+        parser.error(f"there is no section {unknown.pop()!r}; --help lists them")
+    return options
 
 
 if __name__ == "__main__":

@@ -5,14 +5,30 @@ import gc
 import statistics
 import time
 
-import psutil
-
 import asyncjobs
-from asyncjobs import PREVIOUS, Runtime, batch, chain
+from asyncjobs import Runtime, batch
 
 from . import jobs
-from .harness import cpu_share, dispatch_all, in_background, seconds, serve
+from .harness import apart, idle_worker, run_all, seconds, size
 from .interfaces import command_time
+from .jobs import a_call
+from .orders import an_order
+from .stores import SQLite
+from .tables import Row
+
+TITLE = "As a guest in a program"
+
+
+def rows(store):
+    yield from store.measure(loop_delays)
+    cost = store.measure(idle_worker)
+    yield Row("An idle worker, of a core", cost.percent, "%")
+    yield Row("An idle worker's memory", cost.megabytes, " MB")
+    if store.name == SQLite.name:
+        importing = command_time("-c", "import asyncjobs") - command_time("-c", "pass")
+        yield Row("`import asyncjobs`", importing, " ms")
+        yield Row("`asyncjobs --help`", command_time("-m", "asyncjobs", "--help"), " ms")
+        yield from apart(scripts)
 
 
 async def loop_delays(db):
@@ -31,56 +47,41 @@ async def loop_delays(db):
         gc.collect()
         gc.callbacks.append(time_collection)
         ticking = asyncio.create_task(tick())
-        await runtime.run(
-            batch(chain(jobs.plus_one(n), jobs.plus_one(PREVIOUS)) for n in range(20_000))
-        )
-        await runtime.run(batch(map(jobs.yielding, range(30_000))))
-        await dispatch_all(runtime, map(jobs.nothing, range(30_000)))
-        await runtime.drain()
+        await runtime.run(batch(map(jobs.a_chain, range(size(5000)))))
+        await runtime.run(batch(map(a_call, range(size(15_000)))))
+        await run_all(runtime, map(a_call, range(size(15_000))))
         ticking.cancel()
+    late = statistics.quantiles(delays, n=100, method="inclusive")
     return [
-        ("The loop's delay under full load, median ms", statistics.median(delays)),
-        ("The same, 99th percentile, ms", statistics.quantiles(delays, n=100)[-1]),
-        ("The same, the longest, ms", max(delays)),
-        ("The longest pause of Python's garbage collector meanwhile, ms", max(collections)),
-    ]
-
-
-async def idle(db):
-    with in_background(serve, db, {}) as [worker]:
-        await asyncio.sleep(1)
-        share = await cpu_share(worker.pid, 10)
-        memory = psutil.Process(worker.pid).memory_info().rss / 2**20
-    return [("An idle worker, % of a core", share), ("An idle worker, MB", memory)]
-
-
-def start_up():
-    bare = command_time("-c", "pass")
-    return [
-        ("`import asyncjobs`, ms", command_time("-c", "import asyncjobs") - bare),
-        ("`asyncjobs --help`, ms", command_time("-m", "asyncjobs", "--help")),
+        Row("How late a timer fires under full load, median", late[49], " ms"),
+        Row("The same, 99th percentile", late[98], " ms"),
+        Row("The same, the longest", max(delays), " ms"),
+        Row("The longest pause of Python's garbage collector meanwhile", max(collections), " ms"),
     ]
 
 
 def scripts():
-    async def bare(count):
+    def ours(count):
+        asyncjobs.run(batch([a_call(number) for number in range(count)]), progress=False)
+
+    async def in_a_task_group(count):
         async with asyncio.TaskGroup() as tasks:
             for number in range(count):
-                tasks.create_task(jobs.yielding.fn(number))
+                tasks.create_task(jobs.price.fn(an_order(number)))
 
-    def milliseconds(run):
+    def milliseconds(run, count):
         times = []
-        for _ in range(5):
+        for _ in range(3):
             began = time.perf_counter()
-            run()
+            run(count)
             times.append(1000 * (time.perf_counter() - began))
         return statistics.median(times)
 
-    rows = []
-    for count in (10, 10_000):
-        plan = batch([jobs.yielding(number) for number in range(count)])
-        ours = milliseconds(lambda: asyncjobs.run(plan, progress=False))  # noqa: B023
-        theirs = milliseconds(lambda: asyncio.run(bare(count)))  # noqa: B023
-        rows.append((f"`asyncjobs.run` in memory, {count:,} jobs, ms", ours))
-        rows.append((f"A bare `asyncio.TaskGroup`, {count:,} tasks, ms", theirs))
-    return rows
+    return [
+        Row(label.format(count), milliseconds(run, count), " ms")
+        for count in (10, size(10_000))
+        for label, run in [
+            ("`asyncjobs.run` in memory, {:,} jobs", ours),
+            ("A bare `asyncio.TaskGroup`, {:,} tasks", lambda n: asyncio.run(in_a_task_group(n))),
+        ]
+    ]

@@ -1,42 +1,33 @@
-"""Fresh stores, fresh processes and printed rows."""
+"""Fresh processes, sizes and meters."""
 
 import asyncio
 import contextlib
+import importlib
 import inspect
 import itertools
 import multiprocessing
-import resource
-import tempfile
+import os
+import statistics
 import time
 from concurrent.futures import ProcessPoolExecutor
+from typing import NamedTuple
 
 import psutil
 import uvloop
 
 from asyncjobs import Runtime
-from tests.support.postgres import Postgres
+
+# In the environment, so that they reach the processes that measure.
+QUICK_VARIABLE, SERVER_VARIABLE = "BENCH_QUICK", "BENCH_SERVER_PID"
 
 spawn = multiprocessing.get_context("spawn")
 
 
-class Stores:
-    """Empty stores that sync every commit. The PostgreSQL server starts at its first use."""
-
-    def __init__(self, stack):
-        self._stack, self._postgres = stack, None
-
-    @contextlib.contextmanager
-    def fresh(self, store):
-        if store == "SQLite":
-            with tempfile.TemporaryDirectory(prefix="asyncjobs-bench-") as folder:
-                yield f"{folder}/jobs.db"
-            return
-        self._postgres = self._postgres or self._stack.enter_context(Postgres(fsync=True))
-        url = self._postgres.new_database()
-        try:
-            yield url
-        finally:
-            self._postgres.sql(f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
+def size(full, quick=None):
+    """`full`, but under --quick `quick`, or a hundredth."""
+    if QUICK_VARIABLE not in os.environ:
+        return full
+    return max(3, full // 100) if quick is None else quick
 
 
 def apart(function, *arguments):
@@ -47,7 +38,9 @@ def apart(function, *arguments):
 
 def _call(function, *arguments):
     result = function(*arguments)
-    return uvloop.run(result) if inspect.iscoroutine(result) else result
+    if inspect.iscoroutine(result):  # a worker that has died must not hang the run
+        return uvloop.run(asyncio.wait_for(result, size(1800, quick=120)))
+    return result
 
 
 @contextlib.contextmanager
@@ -71,10 +64,13 @@ def in_background(function, *arguments, count=1):
             process.join()
 
 
-async def serve(db, options, begin):
-    """A worker, for `in_background`."""
-    from . import jobs  # noqa: F401
+def workers(db, module="jobs", count=1, **options):
+    """Workers in the background, with the jobs of one of these modules."""
+    return in_background(_serve, db, module, options, count=count)
 
+
+async def _serve(db, module, options, begin):
+    importlib.import_module(f"{__package__}.{module}")
     runtime = Runtime(db, **options)
     begin()
     async with runtime:
@@ -84,8 +80,17 @@ async def serve(db, options, begin):
 async def dispatch_all(runtime, plans):
     plans = iter(plans)
     while chunk := list(itertools.islice(plans, 1000)):
-        handles = await runtime.dispatch_many(chunk)
-    return handles[-1]
+        await runtime.dispatch_many(chunk)
+
+
+async def run_all(runtime, plans):
+    await dispatch_all(runtime, plans)
+    await runtime.drain()
+
+
+async def require_no_failure(runtime):
+    failed = await anext(runtime.find(status="failed"), None)
+    assert failed is None, failed.error
 
 
 async def seconds(awaitable):
@@ -94,28 +99,44 @@ async def seconds(awaitable):
     return time.perf_counter() - began
 
 
-async def cpu_share(pid, duration):
-    process = psutil.Process(pid)
-    before = sum(process.cpu_times()[:2])
+async def median_ms(call, times):
+    """Of `await call(number)`, for each number in turn."""
+    return 1000 * statistics.median([await seconds(call(number)) for number in range(times)])
+
+
+async def cpu_seconds(awaitable):
+    """Those of this process, and of the PostgreSQL server if that is the store."""
+    before = _server_cpu() + time.process_time()
+    await awaitable
+    return time.process_time() + _server_cpu() - before
+
+
+def _server_cpu():
+    if SERVER_VARIABLE not in os.environ:
+        return 0
+    server = psutil.Process(int(os.environ[SERVER_VARIABLE]))
+    total = sum(server.cpu_times()[:4])  # with the children that have ended
+    for child in server.children():
+        with contextlib.suppress(psutil.NoSuchProcess):
+            total += sum(child.cpu_times()[:2])
+    return total
+
+
+class Idle(NamedTuple):
+    percent: float
+    """Of one core."""
+    megabytes: float
+
+
+async def idle():
+    """What this process costs, once it has settled."""
+    await asyncio.sleep(size(1, quick=0.1))
+    duration, before = size(3, quick=0.3), time.process_time()
     await asyncio.sleep(duration)
-    return 100 * (sum(process.cpu_times()[:2]) - before) / duration
+    percent = 100 * (time.process_time() - before) / duration
+    return Idle(percent, psutil.Process().memory_info().rss / 2**20)
 
 
-def peak_megabytes():
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-
-
-def print_row(*cells):
-    print("| " + " | ".join(map(_text, cells)) + " |", flush=True)
-
-
-def print_heading(title, *columns):
-    print(f"\n## {title}\n")
-    print_row(*columns)
-    print("|---" * len(columns) + "|")
-
-
-def _text(cell):
-    if isinstance(cell, float):
-        return f"{cell:,.0f}" if cell >= 20 else f"{cell:.2g}" if cell < 1 else f"{cell:.1f}"
-    return str(cell)
+async def idle_worker(db):
+    async with Runtime(db):
+        return await idle()

@@ -8,53 +8,48 @@ import time
 
 import httpx
 
-from asyncjobs import batch
 from asyncjobs.web import dashboard
 
-from . import jobs
-from .harness import in_background, seconds, serve
+from .harness import median_ms, size
+from .tables import Row
+
+_PAGES = {
+    "overview": "/",
+    "dispatched plans": "/work",
+    "those of a rare name": "/work?name=chain",
+    "those that failed": "/work?status=failed",
+}
 
 
 def command_time(*arguments):
-    """The median of five runs of Python with these arguments, in milliseconds."""
+    """The median of three runs of Python with these arguments, in milliseconds."""
     times = []
-    for _ in range(5):
+    for _ in range(size(3, quick=1)):
         began = time.perf_counter()
         subprocess.run([sys.executable, *arguments], check=True, stdout=subprocess.DEVNULL)
         times.append(1000 * (time.perf_counter() - began))
     return statistics.median(times)
 
 
-async def with_a_running_batch(client, db, size):
-    rows = []
-    plan = batch(jobs.sleep(3600) for _ in range(size)).options(queue="slow")
-    with in_background(serve, db, {"queues": ["slow"]}):
-        handle = await client.dispatch(plan)
-        while (await client.stats()).queues["slow"].ready < size - 100:  # until all are released
-            await asyncio.sleep(2)
+def start_up(db):
+    took = command_time("-m", "asyncjobs", "list", "--db", db)
+    return Row("Of each command's time, start-up (`list` on an empty store)", took, " ms")
 
-        app = httpx.ASGITransport(dashboard(client, authorize=lambda request: True))
-        async with httpx.AsyncClient(transport=app, base_url="http://localhost") as browser:
 
-            async def load(path):
+async def pages_and_commands(client, db, batch_id):
+    found = [Row("`stats()`", await median_ms(lambda _: client.stats(), 5), " ms")]
+    app = httpx.ASGITransport(dashboard(client, authorize=lambda request: True))
+    async with httpx.AsyncClient(transport=app, base_url="http://localhost") as browser:
+
+        async def load_time(path):
+            async def load(_):
                 (await browser.get(path)).raise_for_status()
 
-            pages = {
-                "overview": "/",
-                "list": "/work",
-                "list by a rare name": "/work?name=batch",
-                "list of failures": "/work?status=failed",
-                "running batch": f"/work/{handle.id}",
-            }
-            for label, path in pages.items():
-                times = [await seconds(load(path)) for _ in range(5)]
-                rows.append((f"Page: {label}, ms", 1000 * statistics.median(times)))
+            return await median_ms(load, 5)
 
-        for words in (["status"], ["list"], ["failed"], ["show", handle.id]):
-            took = command_time("-m", "asyncjobs", *words, "--db", db)
-            rows.append((f"`asyncjobs {words[0]}`, start-up included, ms", took))
-        await handle.delete(force=True)
-    async with asyncio.timeout(600):  # the delete goes on in the background
-        while (own := client._access.client)._has_postponed or own.writer.has_unwritten:
-            await asyncio.sleep(0.5)
-    return rows
+        for label, path in (_PAGES | {"a large batch": f"/work/{batch_id}"}).items():
+            found.append(Row(f"Dashboard: {label}", await load_time(path), " ms", "100 ms"))
+    for words in (["status"], ["list"], ["failed"], ["show", batch_id]):
+        took = await asyncio.to_thread(command_time, "-m", "asyncjobs", *words, "--db", db)
+        found.append(Row(f"`asyncjobs {words[0]}`", took, " ms"))
+    return found

@@ -1,68 +1,67 @@
-"""Jobs that do next to nothing, so that what is timed is the runtime."""
+"""Ordinary jobs: retries, a timeout, a dataclass, one `await` and a result.
+
+They do next to nothing else, so that what is timed is the runtime.
+"""
 
 import asyncio
+import time
+from functools import partial
 
-from asyncjobs import Limit, Rate, Retry, current, job
+from asyncjobs import PREVIOUS, Limit, chain, flow, job, step
+
+from .orders import Order, an_order, total
+
+ordinary = partial(job, retries=3, timeout=60)
 
 
-@job
-async def nothing(number: int) -> None:
-    pass
-
-
-@job
-async def yielding(number: int) -> None:
+@ordinary()
+async def price(order: Order) -> float:
     await asyncio.sleep(0)
+    return total(order)
 
 
-@job
-async def plus_one(number: int) -> int:
-    return number + 1
+@ordinary()
+async def add_fee(amount: float) -> float:
+    await asyncio.sleep(0)
+    return amount + 1
 
 
-@job
-async def length(of: list[None]) -> int:
-    return len(of)
+@ordinary()
+async def count(results: list[float]) -> int:
+    await asyncio.sleep(0)
+    return len(results)
 
 
-@job
-async def measure(text: str) -> int:
-    return len(text)
-
-
-@job
-def in_thread(number: int) -> None:
-    pass
-
-
-@job(process=True)
-def in_process(number: int) -> None:
-    pass
-
-
-@job(retries=1)
-async def second_time_lucky(number: int) -> None:
-    if current().attempt == 1:
-        raise Retry(0)
-
-
-@job
-async def reporting(times: int) -> None:
-    for done in range(times):
-        current().progress(done, times)
-        await asyncio.sleep(0)
-
-
-@job
-async def sleep(seconds: float) -> None:
+@ordinary(timeout=7200)
+async def slow(order: Order, seconds: float) -> float:
     await asyncio.sleep(seconds)
+    return total(order)
 
 
-@job(limit=Limit(1, key="key"))
-async def limited(key: int, seconds: float) -> None:
+@ordinary()
+async def start_time(order: Order) -> float:
+    started = time.time()
+    await asyncio.sleep(0)
+    return started
+
+
+@ordinary(limit=Limit(1, key="key"), timeout=7200)
+async def limited(order: Order, key: int, seconds: float = 0) -> float:
     await asyncio.sleep(seconds)
+    return total(order)
 
 
-@job(rate=Rate(1, 3600, key="key"))
-async def hourly(key: int) -> None:
-    pass
+def a_call(number):
+    return price(an_order(number))
+
+
+def a_chain(number, steps=3):
+    return chain(a_call(number), *(add_fee(PREVIOUS) for _ in range(steps - 1)))
+
+
+def a_flow(number):
+    return flow(
+        step("price", a_call(number), next="fee"),
+        step("fee", add_fee(PREVIOUS), next="tax"),
+        step("tax", add_fee(PREVIOUS)),
+    )
