@@ -18,6 +18,7 @@ from .._base.time import SECOND
 from .._client.lookup import newest_first
 from .._operations import steering
 from .._operations.exchange import hand_in
+from .._queries.backlog import has_work
 from .._queries.selection import Selection
 from .._queries.survey import survey
 from .._rules.ids import Ref, parse_public_id
@@ -71,7 +72,7 @@ class Shutdown:
 
         async def finish() -> None:
             if not self._client.store.is_durable:
-                await self._run_callbacks()
+                await self._run_callbacks(worker)
             worker.stop_taking_work()
             await _until_idle(worker)
 
@@ -117,14 +118,14 @@ class Shutdown:
             with contextlib.suppress(NotFound):
                 await self._client.write(partial(steering.cancel, Ref(id, token, id), True))
 
-    async def _run_callbacks(self) -> None:
+    async def _run_callbacks(self, worker: Worker) -> None:
         """Those of what was cancelled, which may be in a paused queue or have to wait a little."""
         session = self._session
         for queue in (await self._client.read(survey)).paused:
             await self._client.write(partial(steering.set_paused, queue, False))
         while True:
             await session.drain()
-            wait = await self._client.read(_seconds_to_next_timer)
+            wait = await self._client.read(partial(_seconds_to_more_work, worker))
             if wait is None or anyio.current_time() + wait > self._patience.deadline:
                 break
             await asyncio.sleep(wait)
@@ -140,7 +141,9 @@ class Shutdown:
         _log_unstored()
 
 
-async def _seconds_to_next_timer(tx: Tx) -> float | None:
+async def _seconds_to_more_work(worker: Worker, tx: Tx) -> float | None:
+    if await has_work(worker.claimant.can_run, tx.time_passes, tx):
+        return 0  # a timer has fired since the drain
     due = (await survey(tx)).next_timer
     return None if due is None or not tx.time_passes else (due - tx.now) / SECOND
 

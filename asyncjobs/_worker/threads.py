@@ -8,6 +8,7 @@ from typing import Any
 from anyio import CancelScope, CapacityLimiter
 from anyio.to_thread import run_sync
 
+from .._stores.sqlite.right_of_way import giving_way
 from .injection import Factory, enter_sync
 from .outcomes import Hopeless
 
@@ -52,7 +53,7 @@ class ThreadCall:
         try:
             if self._is_withdrawn:
                 return None
-            with ExitStack() as stack:
+            with giving_way(), ExitStack() as stack:
                 injected = {name: enter_sync(each, stack) for name, each in self._factories.items()}
                 self._on_return(value := self._call(**injected))
                 return value

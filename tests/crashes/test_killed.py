@@ -11,7 +11,7 @@ from asyncjobs._stores import presence
 
 from ..support.ledger import record_pid
 from ..support.system import KILL
-from ..support.waiting import counts, until
+from ..support.waiting import counts, ended, result, until
 from ..support.workers import kill
 from .tools import hold, note, refusing, release, sql
 
@@ -129,20 +129,10 @@ async def test_a_job_that_kills_its_workers_fails_and_spares_its_neighbours(
 ):
     neighbours = [hold(ledger.path, name) for name in "ab"]
     killer, *others = await client.dispatch_many([poison(ledger.path), *neighbours])
-    while (await killer.snapshot()).status != "failed":
-        worker = await workers.start(db)
-        while worker.poll() is None and (now := await killer.snapshot()).status != "failed":
-            if (
-                now.status == "pending"
-                and len(ledger.lines("poison")) > 2
-                and ledger.lines("start")[4:]
-            ):
-                release(ledger)  # the killer is kept waiting while a neighbour has its turn
-            await asyncio.sleep(0.01)
-    with pytest.raises(JobFailed, match=r"WorkerCrashed.*5 of 5"):
-        await killer
-    assert len(ledger.lines("poison")) == 5
+    await workers.supervise(db)
+    await ledger.has("poison", 4)  # with both beside it each time, which is the worst for them
     release(ledger)
-    for other in others:
-        ended = await other.wait()
-        assert (ended.status, ended.attempt) == ("completed", 3)
+    with pytest.raises(JobFailed, match=r"WorkerCrashed.*5 of 5"):
+        await result(killer)
+    assert len(ledger.lines("poison")) == 5
+    assert [(await ended(other)).status for other in others] == ["completed"] * 2

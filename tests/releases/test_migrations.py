@@ -105,6 +105,10 @@ async def test_work_in_every_state_reads_the_same_and_finishes_rightly(stored):
 
 
 async def test_keys_and_unique_calls_still_match_their_plans(stored):
+    # The store was written on a clock that stood still. A real one moves on before an `add`.
+    grown = "SELECT id FROM asyncjobs_nodes WHERE key = 'grown'"
+    later = "UPDATE asyncjobs_nodes SET created_at = created_at + 1"
+    sql(stored, f"{later} WHERE parent = ({grown}) AND position > 0")
     async with Runtime(stored, work=False, clock=Clock(START)) as client:
         before = await listed(client.find())
         for key, plan in midway.plans().items():

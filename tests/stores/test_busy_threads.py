@@ -2,17 +2,22 @@
 
 import asyncio
 import contextlib
+import sqlite3
+import sys
 import threading
 import time
+from pathlib import Path
 
-import aiosqlite
+import pytest
 
 from asyncjobs import Runtime, job
 from asyncjobs._stores import presence, starvation
 from asyncjobs._stores.postgres import liveness
 from asyncjobs._stores.sqlite.right_of_way import RightOfWay
 
+from ..crashes.tools import release, sql
 from ..support.ledger import record
+from ..support.waiting import ended, until
 from .opening import opened
 
 LEASE = 0.5
@@ -29,28 +34,10 @@ def hog_the_gil(until):
         sum(range(1_500_000))
 
 
-@contextlib.contextmanager
-def busy_threads(count):
-    go, done = threading.Event(), threading.Event()
-    threads = [
-        threading.Thread(target=lambda: go.wait() and hog_the_gil(done.is_set))
-        for _ in range(count)
-    ]
-    for thread in threads:
-        thread.start()
-    go.set()
-    try:
-        yield
-    finally:
-        done.set()
-        for thread in threads:
-            thread.join()
-
-
 @job
-def crunch(ledger: str, end: float) -> None:
+def crunch(ledger: str) -> None:
     record(ledger, "start")
-    hog_the_gil(lambda: time.time() > end)
+    hog_the_gil(Path(f"{ledger}.released").exists)
 
 
 async def test_a_starved_worker_keeps_its_jobs(postgres, workers, ledger, monkeypatch):
@@ -59,10 +46,15 @@ async def test_a_starved_worker_keeps_its_jobs(postgres, workers, ledger, monkey
     db = postgres.new_schema()
     async with Runtime(db, work=False) as client:
         await workers.start(f"{db}&connect_timeout=0.3", lease=LEASE)
-        handles = await client.dispatch_many([crunch(ledger.path, time.time() + 3)] * 20)
-        await ledger.has("start")
+        handles = await client.dispatch_many([crunch(ledger.path)] * 20)
+        await ledger.has("start", 20)
+        # With real leases, what it is given for its threads lasts until it has measured its waits.
+        asked = f"SELECT 1 FROM asyncjobs_workers WHERE slack > {10 * LEASE * 1e6}"
+        await until(lambda: sql(db, asked))
         async with Runtime(db, queues=["idle"]):
-            await asyncio.gather(*(handle.wait() for handle in handles))
+            await asyncio.sleep(3 * LEASE)
+            release(ledger)
+            await asyncio.gather(*map(ended, handles))
     assert len(ledger.lines()) == 20
 
 
@@ -85,26 +77,84 @@ async def test_a_starved_transaction_outlasts_the_servers_usual_patience(postgre
         assert await store.write(slow) == 1
 
 
-async def test_busy_threads_stand_still_while_the_files_write_lock_is_held(path):
-    async def operation(tx):
-        """How much CPU other threads get, although this gives up the GIL again and again."""
-        began = time.process_time() - time.thread_time()
-        for _ in range(10):
-            time.sleep(0.001)
-        return time.process_time() - time.thread_time() - began
+class Spinner:
+    def __init__(self):
+        self.turns, self.is_done = 0, False
 
-    async with opened(path) as store:
-        with busy_threads(4):
-            taken = [await store.write(operation) for _ in range(3)]
-    assert min(taken) < 0.02, taken  # else each of the ten sleeps costs at least one native call
+    def spin(self):
+        hog_the_gil(self._turn)
+
+    def _turn(self):
+        self.turns += 1
+        return self.is_done
 
 
-async def test_a_thread_that_has_the_write_lock_is_not_kept_from_freeing_it(path, monkeypatch):
+spinners = []
+
+
+@job
+def spin(index: int) -> None:
+    spinners[index].spin()
+
+
+async def test_busy_jobs_stand_still_during_a_write_and_other_threads_do_not(path):
+    spinners[:] = own, *jobs = [Spinner() for _ in range(4)]
+    thread = threading.Thread(target=own.spin)
+
+    async def turns_taken(tx):
+        before = [each.turns for each in spinners]
+        for _ in range(5):
+            time.sleep(0.001)  # which gives up the GIL, as a statement does
+        return [each.turns - was for each, was in zip(spinners, before, strict=True)]
+
+    async def only_its_own_thread_ran():
+        by_own, *by_jobs = await store.write(turns_taken)
+        return by_own > 0 and by_jobs == [0, 0, 0]
+
+    async with Runtime(":memory:") as runtime, opened(path) as store:
+        await runtime.dispatch_many([spin(index) for index in (1, 2, 3)])
+        thread.start()
+        try:
+            await until(lambda: all(each.turns for each in jobs))
+            for _ in range(3):
+                await until(only_its_own_thread_ran)
+        finally:
+            for each in spinners:
+                each.is_done = True
+            thread.join()
+
+
+@pytest.fixture
+def always_late(monkeypatch):
     take = RightOfWay.take_if_needed
     monkeypatch.setattr(RightOfWay, "take_if_needed", lambda self, _, caller: take(self, 0, caller))
-    async with opened(path) as store, aiosqlite.connect(path) as own:
-        await own.execute("BEGIN IMMEDIATE")
-        writing = asyncio.ensure_future(store.write(lambda tx: tx.value("SELECT 1")))
-        await asyncio.sleep(0.02)
-        await own.commit()
-        assert await writing == 1
+
+
+holding, asked = threading.Event(), threading.Event()
+
+
+@job
+def hold_the_write_lock(path: str) -> None:
+    with contextlib.closing(sqlite3.connect(path)) as own:
+        own.execute("BEGIN IMMEDIATE")
+        holding.set()
+        asked.wait()
+        own.commit()
+
+
+async def test_a_pause_spares_the_lock_holder_and_the_applications_profiler(path, always_late):
+    def profiler(*_):
+        pass
+
+    async with Runtime(":memory:") as runtime, opened(path) as store:
+        await runtime.dispatch(hold_the_write_lock(str(path)))
+        await until(holding.is_set)
+        sys.setprofile(profiler)
+        try:
+            writing = asyncio.ensure_future(store.write(lambda tx: tx.value("SELECT 1")))
+            await asyncio.sleep(0.02)
+            asked.set()
+            assert await writing == 1
+            assert sys.getprofile() is profiler
+        finally:
+            sys.setprofile(None)

@@ -83,7 +83,7 @@ async def test_a_mistake_gets_one_line_and_the_password_is_nowhere(place, caplog
 
 
 @pytest.mark.parametrize("anyio_backend", [("asyncio", {"use_uvloop": on}) for on in (False, True)])
-async def test_a_worker_has_four_connections_a_client_three_and_none_is_left(
+async def test_a_worker_has_five_connections_a_client_four_and_none_is_left(
     postgres, anyio_backend
 ):
     url = postgres.new_schema()
@@ -92,10 +92,11 @@ async def test_a_worker_has_four_connections_a_client_three_and_none_is_left(
     def connections():
         return len(sql(url, f"SELECT pid FROM pg_stat_activity WHERE application_name = '{name}'"))
 
-    for work, expected in ((True, 4), (False, 3)):
+    for work, expected in ((True, 5), (False, 4)):
         async with Runtime(f"{url}&application_name={name}", work=work) as runtime:
             handles = await asyncio.gather(*(runtime.dispatch(batch([])) for _ in range(50)))
             await asyncio.gather(*(handle.snapshot() for handle in handles))
+            await asyncio.gather(*(handle.history() for handle in handles))
             await until(lambda expected=expected: connections() == expected)
         await until(lambda: connections() == 0)
 

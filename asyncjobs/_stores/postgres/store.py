@@ -1,4 +1,4 @@
-"""The PostgreSQL store: a connection each for writing, reading, hints and a worker's presence."""
+"""The PostgreSQL store: a connection each for writes, hints and presence, and two for reads."""
 
 import asyncio
 from collections.abc import Callable, Collection, Coroutine

@@ -1,25 +1,39 @@
-"""Pausing the threads that fight over the GIL, for the length of one write.
+"""Pausing the threads of jobs that fight over the GIL, for the length of one write.
 
 The sqlite3 module gives up the GIL several times in each statement. Beside a hundred busy threads,
 winning it back takes seconds, so a write of a millisecond would hold the file's lock for minutes.
-The GIL has no priorities, and a profile hook is the one way to make another thread wait.
+The GIL has no priorities, and a profiler's hook is the one way to make another thread wait.
+Only a thread that is running a job is ever paused: the application's own are not ours to hold up.
 """
 
 import contextlib
-import gc
+import os
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
-from functools import cache
-from itertools import accumulate, chain, repeat, takewhile
-from typing import Any
+from collections.abc import Iterator
 
 _LATE = 0.05
 _LONGEST_PAUSE = 2.0  # a paused thread may hold something that the write needs
 
-_one_at_a_time = threading.Lock()
-_pause: tuple[threading.Event, tuple[int, ...]] = (threading.Event(), ())
+_job_threads: dict[int, int] = {}
+"""By `get_ident()`, what `_this_thread()` gave."""
+_one_at_a_time, _hooking = threading.Lock(), threading.Lock()
+_pause: tuple[threading.Event, set[int]] = (threading.Event(), set())
+"""Its end, and the threads that have yet to wait for that."""
+
+
+@contextlib.contextmanager
+def giving_way() -> Iterator[None]:
+    """For the thread that runs a job."""
+    _job_threads[threading.get_ident()] = _this_thread()
+    try:
+        yield
+    finally:
+        _job_threads.pop(threading.get_ident(), None)
+        if _hooking.locked():
+            with _hooking:  # the thread must not end while it is being hooked
+                pass
 
 
 class RightOfWay:
@@ -32,6 +46,8 @@ class RightOfWay:
 
     def take_if_needed(self, asked_at: float, caller: int) -> None:
         """It is, for a while, once a write has been late to start. `caller` is not paused."""
+        if not _job_threads:
+            return
         now, self._caller = time.monotonic(), caller
         if (late := now - max(asked_at, self._idle_since)) > _LATE:
             self._needed_until = max(self._needed_until, now + min(60, 20 * late))
@@ -45,7 +61,7 @@ class RightOfWay:
         self._idle_since = time.monotonic()
 
     def wait_for_lock(self, seconds: float) -> None:
-        """Sleep. Now and then the others run meanwhile, since one of them may have that lock."""
+        """Sleep. Now and then the jobs run meanwhile, since one of them may have that lock."""
         if self._paused_at is None or time.monotonic() - self._paused_at < _LATE:
             time.sleep(seconds)
         else:
@@ -54,66 +70,83 @@ class RightOfWay:
             self._take()
 
     def _take(self) -> None:
-        self._pausing.enter_context(others_paused(self._caller))
+        self._pausing.enter_context(_jobs_paused(self._caller))
         self._paused_at = time.monotonic()
 
 
 @contextlib.contextmanager
-def others_paused(spared: int) -> Iterator[None]:
+def _jobs_paused(spared: int) -> Iterator[None]:
     global _pause
     if not _one_at_a_time.acquire(blocking=False):
         yield
         return
-    _pause = (over := threading.Event(), (threading.get_ident(), spared))
+    over, unhook = threading.Event(), contextlib.ExitStack()
     try:
-        _try_to_hook(_give_way)
+        # An audit hook may refuse, and the write must go on.
+        with _hooking, contextlib.suppress(Exception):
+            threads = _job_threads.copy()
+            threads.pop(spared, None)
+            _pause = over, set(threads)
+            unhook.enter_context(_hooked(list(threads.values())))
         yield
     finally:
-        _try_to_hook(None)
-        _one_at_a_time.release()
         over.set()
+        unhook.close()
+        _one_at_a_time.release()
 
 
-def _try_to_hook(hook: Callable[..., int] | None) -> None:
-    with contextlib.suppress(Exception):  # an audit hook may refuse, and the write must go on
-        _hook_all_threads(hook)
-
-
-def _give_way(*_: object) -> int:
-    sys.setprofile(None)
-    over, spared = _pause
-    if threading.get_ident() not in spared and _one_at_a_time.locked():
+def _give_way(*_: object) -> None:
+    over, threads = _pause
+    if (thread := threading.get_ident()) in threads and thread in _job_threads:
+        threads.remove(thread)
         over.wait(_LONGEST_PAUSE)
-    return 0
 
+
+def _forget_threads() -> None:
+    global _one_at_a_time, _hooking
+    _job_threads.clear()
+    _one_at_a_time, _hooking = threading.Lock(), threading.Lock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_threads)
 
 if sys.version_info >= (3, 12):
-    _hook_all_threads = threading.setprofile_all_threads
-else:
-    # Now, as an import takes minutes once it is needed. Some builds lack it, and pause nothing.
-    with contextlib.suppress(ImportError):
-        import ctypes
+    _this_thread = threading.get_ident
 
-    def _hook_all_threads(hook: Callable[..., int] | None) -> None:
-        """The same through the C API, which no longer changes in Python 3.11."""
-        pointer, api = ctypes.c_void_p, ctypes.pythonapi
-        interpreter = ctypes.PYFUNCTYPE(pointer)(("PyInterpreterState_Get", api))()
-        first, following = (
-            ctypes.PYFUNCTYPE(pointer, pointer)((name, api))
-            for name in ("PyInterpreterState_ThreadHead", "PyThreadState_Next")
-        )
-        set_hook = ctypes.PYFUNCTYPE(ctypes.c_int, *[pointer] * 3)(("_PyEval_SetProfile", api))
-        # No bytecode may run during the walk, or a thread could end and leave a dangling pointer.
-        threads = accumulate(chain(map(first, [interpreter]), repeat(None)), following)
-        walk = map(set_hook, takewhile(bool, threads), repeat(hook and _for_c(hook)), repeat(None))
-        collects = gc.isenabled()
-        gc.disable()
+    @contextlib.contextmanager
+    def _hooked(threads: list[int]) -> Iterator[None]:
+        """As a monitoring tool of its own, which leaves debuggers and profilers as they are."""
+        monitoring = sys.monitoring
+        tool = next(id for id in (4, 3) if monitoring.get_tool(id) is None)  # the unassigned ones
+        monitoring.use_tool_id(tool, "asyncjobs")
         try:
-            list(walk)
+            monitoring.register_callback(tool, monitoring.events.CALL, _give_way)
+            monitoring.set_events(tool, monitoring.events.CALL)
+            yield
         finally:
-            if collects:
-                gc.enable()
+            monitoring.set_events(tool, 0)
+            monitoring.free_tool_id(tool)
 
-    @cache
-    def _for_c(hook: Callable[..., int]) -> Any:
-        return ctypes.PYFUNCTYPE(ctypes.c_int)(hook)
+else:
+    # Python 3.11 hooks another thread only through its C API, which no longer changes.
+    try:
+        from ctypes import PYFUNCTYPE, c_int, c_void_p, pythonapi
+
+        _this_thread = PYFUNCTYPE(c_void_p)(("PyThreadState_Get", pythonapi))
+        _set_hook = PYFUNCTYPE(c_int, *[c_void_p] * 3)(("_PyEval_SetProfile", pythonapi))
+    except (ImportError, AttributeError):  # such a build pauses nothing
+        _this_thread = threading.get_ident  # type: ignore[assignment]
+    else:
+
+        @PYFUNCTYPE(c_int)
+        def _hook() -> int:
+            sys.setprofile(None)
+            _give_way()
+            return 0
+
+    @contextlib.contextmanager
+    def _hooked(threads: list[int]) -> Iterator[None]:
+        """Each hook removes itself. In one call, so that the GIL is not lost halfway."""
+        list(map(_set_hook, threads, [_hook] * len(threads), [None] * len(threads)))
+        yield
