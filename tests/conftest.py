@@ -22,6 +22,9 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# Some images set this. Each of the hundreds of processes that tests start would compile anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
 
 def _is_left_out(test):
     patterns = [each for group in not_on_windows.REASONS.values() for each in group]
@@ -32,7 +35,14 @@ def pytest_ignore_collect(collection_path):
     return _is_left_out(collection_path.relative_to(Path(__file__).parent).as_posix()) or None
 
 
+def _is_redundant(item):
+    """Of two stores on two loops, three pairs vary each. The handles' tests have the fourth."""
+    params = item.callspec.params if hasattr(item, "callspec") else {}
+    return params.get("anyio_backend") == "uvloop" and params.get("db") == "postgres"
+
+
 def pytest_collection_modifyitems(config, items):
+    items[:] = [item for item in items if not _is_redundant(item)]
     left_out = {item for item in items if _is_left_out(item.nodeid.removeprefix("tests/"))}
     config.hook.pytest_deselected(items=list(left_out))
     items[:] = [item for item in items if item not in left_out]

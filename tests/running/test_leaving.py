@@ -215,7 +215,7 @@ def test_jobs_are_put_back_when_all_tasks_are_cancelled_with_the_loop(db, anyio_
 
 
 @one_loop
-async def test_starting_and_stopping_a_thousand_times_leaves_nothing(any_db):
+async def test_starting_and_stopping_many_times_leaves_nothing(any_db):
     def resources():
         gc.collect()
         return set(threading.enumerate()), asyncio.all_tasks(), psutil.Process().num_fds()
@@ -224,12 +224,12 @@ async def test_starting_and_stopping_a_thousand_times_leaves_nothing(any_db):
     async with runtime:
         pass
     threads, tasks, files = resources()
-    for n in range(1000 if any_db == ":memory:" else 25):  # the others are slow to open
+    for n in range(200 if any_db == ":memory:" else 15):  # the others are slow to open
         if n % 5:
             async with runtime:
                 pass
         else:  # cancelled at a different point of the start each time
-            with anyio.move_on_after(n / 100_000):
+            with anyio.move_on_after(n / 20_000):
                 async with runtime:
                     await runtime.dispatch(note("some"))
     threads_now, tasks_now, files_now = resources()

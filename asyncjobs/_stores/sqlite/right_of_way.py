@@ -139,11 +139,12 @@ else:
         _this_thread = threading.get_ident  # type: ignore[assignment]
     else:
 
-        @PYFUNCTYPE(c_int)
-        def _hook() -> int:
+        def _give_way_once() -> int:
             sys.setprofile(None)
             _give_way()
             return 0
+
+        _hook = PYFUNCTYPE(c_int)(_give_way_once)
 
     @contextlib.contextmanager
     def _hooked(threads: list[int]) -> Iterator[None]:
