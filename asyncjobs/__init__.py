@@ -24,6 +24,7 @@ from ._plans.controls import Limit, Rate
 from ._plans.flow import Flow, Step, end, fail, flow, step, stop
 from ._plans.job import Call, Job, job
 from ._plans.plan import Plan
+from ._runtime.blocking import BlockingHandle
 from ._runtime.context import Context, current
 from ._runtime.runtime import Runtime
 from ._script.runner import run
@@ -33,6 +34,7 @@ __all__ = [
     "PREVIOUS",
     "AsyncJobsError",
     "Batch",
+    "BlockingHandle",
     "Call",
     "Chain",
     "Context",

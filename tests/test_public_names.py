@@ -8,7 +8,8 @@ import asyncjobs
 import asyncjobs.testing
 
 NAMES = """
-PREVIOUS AsyncJobsError Batch Call Chain Context Failure Flow GiveUp Handle HistoryEntry Inject
+PREVIOUS AsyncJobsError Batch BlockingHandle
+Call Chain Context Failure Flow GiveUp Handle HistoryEntry Inject
 InvalidArguments InvalidPlan InvalidState Job JobCancelled JobFailed JobStopped KeyConflict Limit
 NotFound Plan Rate Retry Runtime Snapshot Snooze Stats Status Step StoreError StoreUnavailable
 batch chain current end fail flow job run step stop

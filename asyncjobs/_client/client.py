@@ -17,6 +17,7 @@ import msgspec
 from .._base import log
 from .._base.errors import InvalidState, StoreError, StoreUnavailable
 from .._base.snapshot import Snapshot
+from .._base.unsuspended import is_blocking_call
 from .._operations.dispatch import Dispatch
 from .._operations.timers import go_on_with_postponed
 from .._operations.upgrade import convert_rows
@@ -29,6 +30,7 @@ from .._rules.state import KINDS
 from .._stores.base import CHANGES, News, Operation, Store, T
 from .changes import Changes
 from .health import Health, wait_at_most
+from .sources import run_reading_here
 from .watcher import Watcher
 from .writer import Writer
 
@@ -96,6 +98,9 @@ class Client:
         self, operation: Operation[T], *, patient: bool = False, background: bool = False
     ) -> T:
         """`patient` waits out an outage of any length. `background` delays no job or result."""
+        if is_blocking_call():
+            reading = self.read(operation, patient=patient, background=background)
+            return run_reading_here(reading, self.loop)
         deadline = math.inf if patient else self.health.deadline()
         while True:
             if not self.is_open:
@@ -142,6 +147,12 @@ class Client:
         else:
             await self.store.read(survey)  # only so that `healthy` knows of an outage
         return 0
+
+    def committed_elsewhere(self, news: News) -> None:
+        """From another thread. A stream of plain dispatches wakes the loop only now and then."""
+        if self._announcement is None or news.ended or news.postponed or news.failed:
+            with contextlib.suppress(RuntimeError):  # the loop has closed
+                self.loop.call_soon_threadsafe(self._committed, news)
 
     def _hear(self, hints: int) -> None:
         self.watcher.hear(hints)

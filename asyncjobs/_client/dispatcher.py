@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import AsyncIterable, Awaitable, Callable, Iterable, Sequence
+from contextvars import ContextVar
 from functools import partial
 from typing import Any
 
@@ -11,6 +12,7 @@ from anyio import CancelScope
 
 from .._base.errors import InvalidState, NotFound
 from .._base.text import MAX_KEY, label
+from .._base.unsuspended import is_blocking_call
 from .._operations.dispatch import Dispatch, dispatch_reserving
 from .._operations.schedules import Run
 from .._plans.compile import TOP, Setting, compile_plan, unique_key
@@ -23,6 +25,7 @@ from .._rules.ids import Ref
 from .._rules.spec import Blueprint
 from .._rules.state import Dispatched
 from .._stores.base import T, Tx
+from .blocking import store_blocking
 from .client import Client, calling_job
 from .handle import Handle
 from .identity import require_same
@@ -38,9 +41,12 @@ class Access:
     def __init__(self) -> None:
         self.started: Client | None = None
         self.dispatcher = Dispatcher(self)
+        self.for_blocking_call = ContextVar[Client | None]("asyncjobs.client", default=None)
 
     @property
     def client(self) -> Client:
+        if (client := self.for_blocking_call.get()) is not None:
+            return client
         client = self.started
         if client is None or not client.is_open:
             raise InvalidState(
@@ -140,6 +146,8 @@ async def _store(
     client: Client, items: Sequence[Dispatch], in_flight: list[asyncio.Future[Roots]] | None
 ) -> Roots:
     with client.around_dispatch(items):
+        if is_blocking_call():
+            return store_blocking(client, items)
         written = client.writer.dispatch(items)
         if in_flight is None:
             return await written

@@ -27,7 +27,9 @@ from .._plans.plan import Plan, require_plan
 from .._plans.schedule import CatchUp, Schedule
 from .._queries.stats import stats
 from .._stores.location import Durability, make_store
+from .._worker.threads import ThreadMiddleware, thread_middleware_list
 from . import blocking, owned
+from .blocking import BlockingHandle
 from .session import Session
 from .settings import Clock, Settings, checked_durability, checked_queues
 
@@ -43,7 +45,8 @@ class Runtime:
     None is all. With `work=False` it only dispatches and observes. `durability="process"` is
     faster, and survives a crash of the process but not a power cut. On leaving the block, running
     jobs get `shutdown_timeout` to finish. An interrupted job gets `cancel_timeout` to clean up.
-    Completed and cancelled work stays for `keep`, or for ever if that is None.
+    Completed and cancelled work stays for `keep`, or for ever if that is None. Each of
+    `thread_middleware` is called for a context manager that wraps a plain `def` in its thread.
     """
 
     @suggesting_options
@@ -60,6 +63,7 @@ class Runtime:
         cancel_timeout: Duration = 5,
         keep: Duration | None = timedelta(days=7),
         middleware: Iterable[Middleware] = (),
+        thread_middleware: Iterable[ThreadMiddleware] = (),
         clock: Clock | None = None,
     ) -> None:
         self._name = make_store(db, checked_durability(durability)).name
@@ -75,6 +79,7 @@ class Runtime:
             None if keep is None else seconds(keep, "keep"),
             middleware_list(middleware, "middleware"),
             clock,
+            thread_middleware=thread_middleware_list(thread_middleware),
         )
         self.overrides: dict[Callable[..., Any], Callable[..., Any]] = {}
         """Replacements for the factories given to `Inject`, for tests."""
@@ -136,8 +141,8 @@ class Runtime:
         """Store a plan, and return its handle once it is durable.
 
         While work with the same `key` is stored, its handle comes back and nothing is added. With
-        a `connection` (aiosqlite, asyncpg or SQLAlchemy async), the dispatch commits or rolls back
-        with the transaction that is open on it.
+        a `connection` (aiosqlite, asyncpg, psycopg or SQLAlchemy), the dispatch commits or rolls
+        back with the transaction that is open on it.
         """
         require_plan(plan, "dispatch()")
         return (await self._access.dispatcher.dispatch(plan, key, connection))[0]
@@ -147,10 +152,6 @@ class Runtime:
         if isinstance(plans, Plan):
             raise TypeError("dispatch_many() takes a list of plans: for one, use dispatch()")
         return await self._access.dispatcher.dispatch_many(list(plans))
-
-    def dispatch_sync(self, plan: Plan[Any], *, key: str | None = None) -> str:
-        """`dispatch` from a thread, or from a program with no event loop. Returns the id."""
-        return blocking.dispatch_sync(self, plan, key)
 
     async def run(self, plan: Plan[R], *, key: str | None = None) -> R:
         """Dispatch a plan and await it.
@@ -225,6 +226,23 @@ class Runtime:
         """Counts and the oldest wait for each queue, the live workers, schedules and activity."""
         client = self._access.client
         return await client.browse(partial(stats, client.store))
+
+    # For code with no event loop: from any thread, and whether or not the runtime is started.
+
+    def dispatch_sync(
+        self, plan: Plan[Any], *, key: str | None = None, connection: Any = None
+    ) -> str:
+        """`dispatch`, returning the id. `connection` is sqlite3, psycopg, SQLAlchemy or Django."""
+        return blocking.dispatch(self, plan, key, connection)
+
+    def dispatch_many_sync(self, plans: Iterable[Plan[Any]]) -> list[str]:
+        """`dispatch_many`, returning the ids."""
+        return blocking.dispatch_many(self, plans)
+
+    def get_sync(self, id: str | None = None, *, key: str | None = None) -> BlockingHandle[Any]:
+        """`get`, returning a handle whose methods block."""
+        handle = blocking.call(self, partial(self.get, id, key=key), "runtime.get(id)")
+        return BlockingHandle(self, handle)
 
     # Its own.
 

@@ -46,7 +46,7 @@ class Session:
         self.client.on_hints, self.client.around_dispatch = self._hear, self._span
         self.scheduler = Scheduler(runtime.schedules, self.client)
         self.shutdown = Shutdown(self)
-        self.middleware = settings.middleware
+        self.middleware, self.thread_middleware = settings.middleware, settings.thread_middleware
         self._telemetry: Telemetry | None = None
         self.telemetry  # noqa: B018 - found before the first job starts
         self.worker: Worker | None = None

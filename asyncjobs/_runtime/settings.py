@@ -11,6 +11,7 @@ from .._base.text import labels, nearest, whole_number
 from .._plans.options import Middleware, queue_name
 from .._stores.location import Durability
 from .._worker.settings import WorkerSettings
+from .._worker.threads import ThreadMiddleware
 
 
 class Clock(Protocol):
@@ -34,6 +35,7 @@ class Settings:
     keep: float | None
     middleware: tuple[Middleware, ...]
     clock: Clock | None
+    thread_middleware: tuple[ThreadMiddleware, ...] = ()
 
     # For the command line.
     create: bool = True

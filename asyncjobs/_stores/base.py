@@ -130,6 +130,10 @@ class Store(ABC):
         where it would also end this process, until a later commit is synced.
         """
 
+    def write_here(self, operation: Operation[T]) -> T | None:
+        """`write`, blocking the calling thread. None if it cannot be done so now: nothing ran."""
+        return None
+
     @abstractmethod
     async def read(self, operation: Operation[T], *, background: bool = False) -> T:
         """Run an operation that only reads, on one consistent state.

@@ -49,7 +49,10 @@ async def _call_here(
     if job.is_async:
         return await job.fn(*args, **kwargs, **injected)
     attempt.thread = thread = ThreadCall(
-        partial(job.fn, *args, **kwargs, **injected), left, attempt.stage_in_thread
+        partial(job.fn, *args, **kwargs, **injected),
+        worker.host.thread_middleware,
+        left,
+        attempt.stage_in_thread,
     )
     value = None
     try:

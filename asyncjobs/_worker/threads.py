@@ -1,9 +1,10 @@
 """Running a plain `def` in a thread."""
 
 import asyncio
-from collections.abc import Callable, Mapping
-from contextlib import ExitStack
-from typing import Any
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager, ExitStack
+from typing import Any, TypeAlias
 
 from anyio import CancelScope, CapacityLimiter
 from anyio.to_thread import run_sync
@@ -14,6 +15,22 @@ from .outcomes import Hopeless
 
 _POLL = 0.01
 
+ThreadMiddleware: TypeAlias = Callable[[], AbstractContextManager[Any]]
+
+
+def thread_middleware_list(given: Iterable[ThreadMiddleware]) -> tuple[ThreadMiddleware, ...]:
+    each: tuple[Any, ...] = tuple(given) if isinstance(given, Iterable) else (given,)
+    for entry in each:
+        function = inspect.unwrap(entry)
+        is_async = inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function)
+        is_entered = hasattr(type(entry), "__enter__")
+        if is_async or is_entered or inspect.isgeneratorfunction(entry) or not callable(entry):
+            raise TypeError(
+                "thread_middleware takes functions that return a context manager, such as a "
+                f"plain `def` under @contextlib.contextmanager, not {entry!r}"
+            )
+    return each
+
 
 class ThreadCall:
     """A thread cannot be interrupted, so the job goes on until it returns, whoever cancels."""
@@ -21,10 +38,12 @@ class ThreadCall:
     def __init__(
         self,
         call: Callable[..., Any],
+        middleware: Iterable[ThreadMiddleware],
         factories: Mapping[str, Factory],
         on_return: Callable[[Any], None],
     ) -> None:
         self._call, self._factories, self._on_return = call, factories, on_return
+        self._middleware = middleware
         self._scope = CancelScope(shield=True)
         self.is_running = self._is_withdrawn = False
 
@@ -54,6 +73,8 @@ class ThreadCall:
             if self._is_withdrawn:
                 return None
             with giving_way(), ExitStack() as stack:
+                for wrap in self._middleware:
+                    _enter_without_swallowing(wrap(), stack)
                 injected = {name: enter_sync(each, stack) for name, each in self._factories.items()}
                 self._on_return(value := self._call(**injected))
                 return value
@@ -61,3 +82,13 @@ class ThreadCall:
             raise Hopeless(error) from None
         finally:
             self.is_running = False
+
+
+def _enter_without_swallowing(manager: AbstractContextManager[Any], stack: ExitStack) -> None:
+    """A job whose error was swallowed would count as completed, with no result."""
+
+    def leave(*error: Any) -> None:
+        manager.__exit__(*error)
+
+    manager.__enter__()
+    stack.push(leave)

@@ -21,6 +21,7 @@ from anyio.from_thread import BlockingPortal, start_blocking_portal
 
 from .._base.errors import InvalidState
 from .._base.snapshot import Snapshot
+from .._base.unsuspended import is_blocking_call
 from .._client.client import Client
 from .._client.dispatcher import Access, Dispatcher
 from .._client.handle import Handle
@@ -96,7 +97,10 @@ class _Recorder(Dispatcher):
             handle, is_new = await self._shelf.dispatcher.dispatch(whole, key)
             return _FakeHandle(handle, await handle.snapshot()), is_new
 
-        handle, is_new = await asyncio.wrap_future(self._portal.start_task_soon(shelve))
+        shelving = self._portal.start_task_soon(shelve)
+        handle, is_new = (
+            shelving.result() if is_blocking_call() else await asyncio.wrap_future(shelving)
+        )
         if is_new:
             self.bus.dispatched.append(whole)
         return handle, is_new

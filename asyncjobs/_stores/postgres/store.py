@@ -14,6 +14,7 @@ from . import liveness, migration, receipts
 from .address import Address
 from .hints import Hints
 from .kept import KeptConnection
+from .over_psycopg import Psycopg, is_psycopg
 from .reading import Reader
 from .thread import LoopThread
 from .tx import PostgresTx
@@ -57,8 +58,13 @@ class PostgresStore(Store):
         return await self._run(reader.read(operation, self.clock))
 
     async def within(self, connection: Any, operation: Operation[T]) -> T:
-        if not isinstance(connection := await driver_of(connection), asyncpg.Connection):
-            raise InvalidState(f"connection= must be an asyncpg connection to {self.name}")
+        if is_psycopg(connection := await driver_of(connection)):
+            connection = Psycopg(connection)
+        elif not isinstance(connection, asyncpg.Connection):
+            raise InvalidState(
+                f"connection= must be an asyncpg or psycopg 3 connection to {self.name}, "
+                "or SQLAlchemy's or Django's over one of those"
+            )
         with self._address.errors():
             return await run_within(connection, self._home, operation, self.clock)
 

@@ -10,6 +10,8 @@ import sqlite3
 import time
 from pathlib import Path
 
+from .forks import ForkSafeConnection
+
 # Small, because syncing a file that grows costs twice as much as syncing one that is reused.
 WAL_BYTES = 1024 * 1024
 
@@ -40,7 +42,7 @@ class Checkpoints:
     def run(self) -> None:
         """While another connection of ours holds the write lock."""
         if self._second is None:
-            self._second = sqlite3.connect(self._path, check_same_thread=False)
+            self._second = ForkSafeConnection(self._path)
             self._second.execute("PRAGMA checkpoint_fullfsync = ON")
         for _ in range(_TRIES):
             [(is_busy, *_)] = self._second.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()

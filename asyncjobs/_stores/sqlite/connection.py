@@ -11,6 +11,10 @@ from typing import Any, TypeVar, cast
 
 import aiosqlite
 
+from ..._base.unsuspended import run_to_end
+from ..borrowing import settled
+from .forks import ForkSafeConnection
+
 T = TypeVar("T")
 
 _CALL = "-- not SQL: call the function that stands in for the parameters"
@@ -28,11 +32,14 @@ class _Outcome:
         self.fetchall = lambda: value
 
 
-class Connection(sqlite3.Connection):
+class Connection(ForkSafeConnection):
     run = sqlite3.Connection.execute
 
     def execute(self, sql: str, parameters: Any = (), /) -> Any:
-        return _Outcome(parameters[0](self)) if sql is _CALL else self.run(sql, parameters)
+        if sql is not _CALL:
+            return self.run(sql, parameters)
+        with self.in_use:
+            return _Outcome(parameters[0](self))
 
     def complete(self, operation: Awaitable[T]) -> T:
         """Run an operation in the open transaction, and end that."""
@@ -73,27 +80,24 @@ def call(thread: aiosqlite.Connection, function: Callable[[Connection], T]) -> A
     return cast(Awaitable[T], thread.execute_fetchall(_CALL, _Unlogged([function])))
 
 
-def run_to_end(operation: Awaitable[T]) -> T:
-    """Run an operation without an event loop: on this connection, none of its awaits suspends."""
-    try:
-        operation.__await__().send(None)
-    except StopIteration as done:
-        return cast(T, done.value)
-    raise RuntimeError("an operation awaited something other than its transaction")
-
-
 class BorrowedDriver:
-    """The application's own aiosqlite connection."""
+    """The application's own connection, of aiosqlite or of sqlite3."""
 
-    def __init__(self, connection: aiosqlite.Connection) -> None:
+    def __init__(self, connection: aiosqlite.Connection | sqlite3.Connection) -> None:
         self._connection = connection
 
     async def first(self, sql: str, params: Sequence[Any]) -> Any:
-        async with self._connection.execute(sql, _Unlogged(params)) as cursor:
-            cursor.row_factory = None
-            rows = list(await cursor.fetchall())
+        rows, _ = await self._run(sql, params)
         return rows[0][0] if rows else None
 
     async def width(self, sql: str, params: Sequence[Any]) -> int:
-        async with self._connection.execute(sql, _Unlogged(params)) as cursor:
-            return len(cursor.description)
+        return len((await self._run(sql, params))[1])
+
+    async def _run(self, sql: str, params: Sequence[Any]) -> tuple[list[Any], Sequence[Any]]:
+        """The rows, and the columns."""
+        cursor = await settled(self._connection.execute(sql, _Unlogged(params)))
+        try:
+            cursor.row_factory = None
+            return list(await settled(cursor.fetchall())), cursor.description
+        finally:
+            await settled(cursor.close())

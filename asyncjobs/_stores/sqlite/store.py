@@ -13,12 +13,13 @@ from typing import Any
 import aiosqlite
 
 from ..._base.errors import InvalidState, StoreError, StoreUnavailable
+from ..._base.unsuspended import run_to_end
 from .. import schema
 from ..base import POLL_WITHOUT_HINTS, Operation, Store, T, Tx
 from ..borrowing import driver_of
 from ..presence import Presence
 from .checkpoints import WAL_BYTES, Checkpoints, has_checkpoint_race
-from .connection import Connection, call, connect, run_to_end
+from .connection import BorrowedDriver, Connection, call, connect
 from .files import Files, close_spare_descriptors
 from .folder import Folder
 from .hints import Hints
@@ -27,7 +28,7 @@ from .path import usable_path
 from .right_of_way import RightOfWay
 from .statistics import forget_statistics
 from .tx import SqliteTx
-from .within import SuspendedCheckpoints, check_database, run_within
+from .within import Borrowed, SuspendedCheckpoints, check_database, run_within
 from .write_lock import PATIENCE, WriteLock, while_busy
 
 _OLDEST = (3, 33, 0)  # for UPDATE FROM
@@ -36,6 +37,7 @@ _TYPES = {"int": "INTEGER", "text": "TEXT", "serial": "INTEGER PRIMARY KEY"}
 
 _OPEN_PATIENCE = 30.0
 _TENDING_INTERVAL = 0.05
+_SLOW_WRITE = 0.05
 
 _PASSING = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_PROTOCOL)
 _REMEDIES = {
@@ -57,6 +59,9 @@ class SqliteStore(Store):
         self._background_reader: aiosqlite.Connection | None = None
         self._connecting = asyncio.Lock()
         self._is_syncing = True
+        self._free_connection: Connection | None = None
+        """The writer's, for any thread that finds it unused."""
+        self._starved_until = 0.0
         self._hints: Hints | None = None
         self._files: Files | None = None
         self._right_of_way = RightOfWay()
@@ -64,11 +69,7 @@ class SqliteStore(Store):
         self._tending: asyncio.Task[None] | None = None
 
     async def open(self, on_hints: Callable[[int], None], *, create: bool) -> None:
-        if sqlite3.sqlite_version_info < _OLDEST:
-            raise StoreError(
-                "asyncjobs needs SQLite 3.33 or later, and this Python has "
-                f"{sqlite3.sqlite_version}: use a newer build of Python, or PostgreSQL"
-            )
+        _require_recent_sqlite()
         if self._path is not None:
             self._path = usable_path(self._path, create=create)
         loop = asyncio.get_running_loop()
@@ -116,6 +117,24 @@ class SqliteStore(Store):
 
         return await call(self._writer, write)
 
+    def write_here(self, operation: Operation[T]) -> T | None:
+        connection, began = self._free_connection, time.monotonic()
+        if connection is None or began < self._starved_until or connection.in_use.locked():
+            return None
+        with connection.in_use:
+            if self._free_connection is None:  # closed meanwhile
+                return None
+            try:
+                return self._write(operation, True, connection)
+            except BaseException:  # Ctrl-C can come anywhere in this thread
+                connection.rollback()
+                self._lock.release()
+                raise
+            finally:
+                self._right_of_way.give_back()
+                if (now := time.monotonic()) - began > _SLOW_WRITE:
+                    self._starved_until = now + 1  # the store's own thread can take right of way
+
     async def read(self, operation: Operation[T], *, background: bool = False) -> T:
         reader = self._reader
         if background and self._path is not None:
@@ -129,12 +148,18 @@ class SqliteStore(Store):
 
     async def within(self, connection: Any, operation: Operation[T]) -> T:
         connection = await driver_of(connection)
-        if not isinstance(connection, aiosqlite.Connection) or self._path is None:
-            raise InvalidState(f"connection= must be an aiosqlite connection to {self.name}")
+        if not isinstance(connection, Borrowed) or self._path is None:
+            raise InvalidState(
+                f"connection= must be an aiosqlite or sqlite3 connection to {self.name}, "
+                "or SQLAlchemy's or Django's"
+            )
         self._check_files()
         with self._errors():
             await check_database(connection, self._path)
-            if has_checkpoint_race():
+            if not self._threads:
+                await self._create_tables_within(connection)
+            # A blocking connection's setting could not be put back from another thread.
+            if has_checkpoint_race() and isinstance(connection, aiosqlite.Connection):
                 self._tending = self._tending or asyncio.create_task(self._tend_the_log())
                 await self._suspended.add(connection)
             return await run_within(connection, operation, self.clock)
@@ -160,14 +185,21 @@ class SqliteStore(Store):
         self._threads.append(thread)
         return await thread
 
+    async def _create_tables_within(self, connection: Borrowed) -> None:
+        """For a store that cannot open, as the application's transaction has the write lock."""
+        _require_recent_sqlite()
+        tx = SqliteTx(BorrowedDriver(connection), None)
+        if schema.needs_migration(found := await _version(tx), self.name, create=True):
+            if found:
+                raise StoreError(f"{self.name} has an older schema: run `asyncjobs setup` once")
+            await schema.migrate(tx, found, _TYPES)
+
     def _prepare(self, create: bool, connection: Connection) -> None:
         def patiently(action: Callable[[], T]) -> T:
             return while_busy(action, _OPEN_PATIENCE)
 
         def version() -> int:
-            tx = SqliteTx(connection, None)
-            exists = tx.value("SELECT 1 FROM sqlite_master WHERE name = 'asyncjobs_meta'")
-            return run_to_end(schema.read_meta(tx))["version"] if run_to_end(exists) else 0
+            return run_to_end(_version(SqliteTx(connection, None)))
 
         # Judged before anything is written, so that a file that is refused stays as it was.
         outdated = schema.needs_migration(patiently(version), self.name, create=create)
@@ -188,7 +220,7 @@ class SqliteStore(Store):
                     run_to_end(schema.migrate(SqliteTx(connection, None), found, _TYPES))
         forget_statistics(connection, lambda: patiently(partial(connection.run, "BEGIN IMMEDIATE")))
 
-    def _join(self, path: Path, on_hints: Callable[[int], None], _: Connection) -> None:
+    def _join(self, path: Path, on_hints: Callable[[int], None], connection: Connection) -> None:
         """Take this runtime's place among those that share the file."""
         self._folder, self._checkpoints = Folder(path), Checkpoints(path)
         try:
@@ -201,8 +233,10 @@ class SqliteStore(Store):
         except OSError:  # as in a sandbox without a network
             self._set_poll_interval(False)
         self._lock = WriteLock(self._files, self._hints, self._right_of_way)
+        self._free_connection = connection
 
     def _leave(self, _: Connection) -> None:
+        self._free_connection = None
         if self._files is not None:
             self._files.release()
             self._checkpoints.close()
@@ -277,3 +311,16 @@ class SqliteStore(Store):
         kind = StoreUnavailable if code in _PASSING else StoreError
         remedy = f"; {_REMEDIES[code]}" if code in _REMEDIES else ""
         return kind(f"cannot use {self.name}: {error}{remedy}")
+
+
+def _require_recent_sqlite() -> None:
+    if sqlite3.sqlite_version_info < _OLDEST:
+        raise StoreError(
+            "asyncjobs needs SQLite 3.33 or later, and this Python has "
+            f"{sqlite3.sqlite_version}: use a newer build of Python, or PostgreSQL"
+        )
+
+
+async def _version(tx: Tx) -> int:
+    exists = await tx.value("SELECT 1 FROM sqlite_master WHERE name = 'asyncjobs_meta'")
+    return (await schema.read_meta(tx))["version"] if exists else 0

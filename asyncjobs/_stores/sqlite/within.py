@@ -5,6 +5,7 @@ import contextlib
 import sqlite3
 from collections.abc import Callable
 from pathlib import Path
+from typing import TypeAlias
 from weakref import WeakKeyDictionary
 
 import aiosqlite
@@ -14,17 +15,19 @@ from ..base import Operation, T
 from .connection import BorrowedDriver
 from .tx import SqliteTx
 
+Borrowed: TypeAlias = aiosqlite.Connection | sqlite3.Connection
 
-async def check_database(connection: aiosqlite.Connection, path: Path) -> None:
+
+async def check_database(connection: Borrowed, path: Path) -> None:
     main = await BorrowedDriver(connection).first(
         "SELECT file FROM pragma_database_list WHERE name = 'main'", ()
     )
-    if not main or not path.samefile(main):
+    if not main or not (path.exists() and path.samefile(main)):
         raise InvalidState(f"connection= is to another database than {path}")
 
 
 async def run_within(
-    connection: aiosqlite.Connection, operation: Operation[T], clock: Callable[[], int] | None
+    connection: Borrowed, operation: Operation[T], clock: Callable[[], int] | None
 ) -> T:
     tx = SqliteTx(BorrowedDriver(connection), clock)
     try:
