@@ -14,14 +14,14 @@ from .commands import cli
 from .errors import EXPECTED, one_line
 
 
-def main() -> None:
+def main(words: list[str] | None = None, program: str = "asyncjobs") -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # users' text may not fit the locale's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        status = cli(sys.argv[1:] or ["--help"], prog_name="asyncjobs", standalone_mode=False)
+        status = cli(words or sys.argv[1:] or ["--help"], prog_name=program, standalone_mode=False)
     except typer.TyperException as error:
         context = getattr(error, "ctx", None)
-        command = "asyncjobs" if context is None else context.command_path
+        command = program if context is None else context.command_path
         _fail(f"{error.format_message()} (see `{command} --help`)", error.exit_code)
     except EXPECTED as error:
         _fail(error, 1)

@@ -8,7 +8,7 @@ import io
 import pickle
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from multiprocessing.connection import Connection
 from typing import Any
@@ -19,6 +19,7 @@ from .child_logs import Forwarder
 from .context import Context, running
 from .crossing import ErrorParcel
 from .process_state import ProcessState
+from .threads import ThreadMiddleware
 
 Answer = tuple[str, Any]
 
@@ -58,7 +59,7 @@ class _ChildContext(Context):
             raise error
 
 
-def serve(pipe: Connection) -> None:
+def serve(pipe: Connection, wrappers: Iterable[ThreadMiddleware]) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True)  # a kill would lose what is in the buffer
     logs = Forwarder(partial(_send, pipe, "log"))
@@ -66,14 +67,16 @@ def serve(pipe: Connection) -> None:
         while True:
             what, *details = pipe.recv()
             if what == "learn":
-                answer = _answer(_learn, *details)
+                answer = _answer(wrappers, _learn, *details)
                 logs.take_over()
                 state = ProcessState()
             else:
                 fields, arguments, log_settings = details
                 logs.follow(log_settings)
                 context = _ChildContext(pipe, fields)
-                answer = contextvars.copy_context().run(_answer, _call, context, arguments)
+                answer = contextvars.copy_context().run(
+                    _answer, wrappers, _call, context, arguments
+                )
                 context.send_progress(is_last=True)
                 if not state.restore():
                     _send(pipe, "spoilt", None)
@@ -96,9 +99,13 @@ def _call(context: Context, arguments: bytes) -> Any:
     return known_jobs[context.name].fn(*args, **kwargs)
 
 
-def _answer(action: Callable[..., Any], *args: Any) -> Answer:
+def _answer(wrappers: Iterable[ThreadMiddleware], action: Callable[..., Any], *args: Any) -> Answer:
     try:
-        return "returned", pickle.dumps(action(*args))
+        with contextlib.ExitStack() as stack:
+            for wrap in wrappers:
+                stack.enter_context(wrap())
+            value = pickle.dumps(action(*args))
+        return "returned", value
     except BaseException as error:
         return "raised", ErrorParcel(error)
     finally:

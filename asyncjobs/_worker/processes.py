@@ -17,11 +17,15 @@ from .child import Answer, serve
 from .child_logs import log_settings, replay
 from .context import Context
 from .outcomes import Hopeless
+from .threads import ThreadMiddleware
 
 _GUARD_ADVICE = (
     "; the job must be in a file that it can import, and a script must keep its own work under "
     '`if __name__ == "__main__":`'
 )
+
+wrappers: set[ThreadMiddleware] = set()
+"""What a framework needs around a child's imports and jobs. Each is a function of a module."""
 
 _starting = threading.Lock()
 
@@ -33,7 +37,9 @@ class Child:
         # Not a fork, which would copy the locks of the runtime's threads mid-use.
         spawn = multiprocessing.get_context("spawn")
         self._pipe, theirs = spawn.Pipe()
-        self._process = spawn.Process(None, serve, "asyncjobs-child", (theirs,), daemon=False)
+        self._process = spawn.Process(
+            None, serve, "asyncjobs-child", (theirs, wrappers), daemon=False
+        )
         with theirs:
             _start(self._process)
         self._kill_family = system.family_killer(self._process)

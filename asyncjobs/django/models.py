@@ -1,0 +1,1 @@
+"""There are no models, but only an app with this module hears that `migrate` has run."""
