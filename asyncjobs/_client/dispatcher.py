@@ -38,6 +38,10 @@ Roots = list[tuple[Ref, bool]]
 class Access:
     """How a runtime and its handles reach the store. It lasts through starts and shutdowns."""
 
+    remedy = (
+        "use it inside `async with runtime:`, or give the application `lifespan=runtime.lifespan`"
+    )
+
     def __init__(self) -> None:
         self.started: Client | None = None
         self.dispatcher = Dispatcher(self)
@@ -49,10 +53,7 @@ class Access:
             return client
         client = self.started
         if client is None or not client.is_open:
-            raise InvalidState(
-                "the runtime is not started: use it inside `async with runtime:`, "
-                "or give the application `lifespan=runtime.lifespan`"
-            )
+            raise InvalidState(f"the runtime is not started: {self.remedy}")
         if client.loop is not asyncio.get_running_loop():
             raise InvalidState(
                 "the runtime was started on another event loop: enter it on this one, "

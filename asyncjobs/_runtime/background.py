@@ -20,6 +20,7 @@ from typing import TYPE_CHECKING
 
 from .._client.client import Client
 from .._client.dispatcher import Access
+from .._client.schedules import Schedules
 from .._client.sources import run_reading_here
 from .session import Session
 
@@ -36,7 +37,8 @@ class _Visit:
         self.settings, self._loop = runtime._settings, background.loop
         self._visitor = visitor = copy.copy(runtime)
         visitor._settings = replace(runtime._settings, work=False)
-        visitor._session, visitor._access, visitor._schedules = None, Access(), {}
+        visitor._session, visitor._access = None, Access()
+        visitor.schedules = Schedules(visitor._access)
         self.opening: concurrent.futures.Future[Client] | None = None
         self.leave = weakref.finalize(self, background.close, visitor)
 

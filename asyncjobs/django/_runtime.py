@@ -11,8 +11,6 @@ from django.db import DEFAULT_DB_ALIAS, connections, transaction
 from django.utils.module_loading import import_string
 
 from .._base.errors import InvalidState
-from .._client.client import Client
-from .._client.dispatcher import Access
 from .._plans.plan import Plan
 from .._runtime import blocking
 from .._runtime.background import background
@@ -28,22 +26,14 @@ _THREADS = 10  # each may hold a connection of the ORM's
 _LISTS_OF_PATHS = "middleware", "thread_middleware", "carry"
 
 
-class _Access(Access):
-    @property
-    def client(self) -> Client:
-        if self.started is None and self.for_blocking_call.get() is None:
-            raise InvalidState(
-                "only a worker starts Django's runtime: use the calls that end in _sync, "
-                "in an async view as `await sync_to_async(runtime.dispatch_sync)(plan)`"
-            )
-        return super().client
-
-
 class SiteRuntime(Runtime):
     def __init__(self, alias: str, options: dict[str, Any]) -> None:
         self.alias, self._database_name = alias, connections.settings[alias]["NAME"]
         super().__init__(address_of(connections[alias]), **options)
-        self._access = _Access()
+        self._access.remedy = (
+            "outside a job, use the calls that end in _sync, "
+            "in an async view as `await sync_to_async(runtime.dispatch_sync)(plan)`"
+        )
 
     async def __aenter__(self) -> Self:
         self._follow_database()
