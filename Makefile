@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench torture soak
+.PHONY: demo test lint docs bench torture soak
 
 demo: .venv/.demo
 	$(BIN)/python examples/process_files.py $(FOLDER)
@@ -13,6 +13,9 @@ lint: .venv/.test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+docs: .venv/.docs
+	$(BIN)/pdoc asyncjobs asyncjobs.testing asyncjobs.web --no-show-source -o build/reference
 
 bench: .venv/.bench
 	$(BIN)/python -m benchmarks $(ARGS)
@@ -30,6 +33,6 @@ soak: .venv/.test
 	touch $@
 
 # Each dependency group of pyproject.toml, with all extras.
-.venv/.test .venv/.bench: .venv/.%: .venv/.demo
+.venv/.test .venv/.docs .venv/.bench: .venv/.%: .venv/.demo
 	$(BIN)/python -m pip install --quiet --editable ".[postgres,web,otel]" --group $*
 	touch $@
