@@ -61,7 +61,7 @@ def run_reading_here(
         _home_thread.reset(token)
     done.add_done_callback(lambda _: errands.put(None))
     try:
-        while (errand := errands.get()) is not None:
+        while (errand := _next_errand(errands)) is not None:
             action, answer = errand
             if answer.set_running_or_notify_cancel():
                 try:
@@ -73,6 +73,12 @@ def run_reading_here(
     finally:
         done.cancel()
     return done.result()
+
+
+def _next_errand(errands: queue.SimpleQueue[_Errand | None]) -> _Errand | None:
+    while True:
+        with contextlib.suppress(queue.Empty):
+            return errands.get(timeout=0.2)  # on Windows, Ctrl-C does not end a wait
 
 
 async def _at_home(action: Callable[[], T]) -> T:

@@ -1,9 +1,10 @@
-"""A script's live progress, on stderr."""
+"""A script's live progress, on stderr or in a notebook's cell."""
 
 import asyncio
 import contextlib
+import io
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -18,9 +19,14 @@ from .._base.snapshot import Snapshot
 from .._base.text import printable
 from .._client.handle import Handle
 from .._queries.snapshots import overview
+from .notebook import shows_html
+
+Picture = Callable[[int], RenderableType]
+"""From the width that there is."""
 
 _MOST_JOBS = 6
 _INTERVAL = 0.1
+_HTML = '<pre style="white-space: pre; overflow-x: auto">{code}</pre>'
 
 STATUS_STYLES = {
     "running": "cyan",
@@ -35,21 +41,17 @@ STATUS_STYLES = {
 
 @contextlib.asynccontextmanager
 async def showing(handle: Handle[Any]) -> AsyncIterator[None]:
-    console = Console(stderr=True, markup=False, emoji=False, highlight=False)
-    # What jobs print goes above the display, unless stdout is being sent elsewhere.
-    live = Live(console=console, auto_refresh=False, redirect_stdout=sys.stdout.isatty())
-
     async def draw() -> None:
         with contextlib.suppress(AsyncJobsError):
             plan, jobs = await handle._client.browse(partial(overview, handle._ref, _MOST_JOBS))
-            live.update(_picture(plan, jobs, console.width), refresh=True)
+            show(partial(_picture, plan, jobs))
 
     async def keep_drawing() -> None:
         while True:
             await draw()
             await asyncio.sleep(_INTERVAL)
 
-    with live:
+    with (_in_cell if shows_html() else _on_terminal)() as show:
         drawing = asyncio.create_task(keep_drawing())
         try:
             yield
@@ -57,6 +59,36 @@ async def showing(handle: Handle[Any]) -> AsyncIterator[None]:
             drawing.cancel()
             await asyncio.wait([drawing])
             await draw()
+
+
+@contextlib.contextmanager
+def _on_terminal() -> Iterator[Callable[[Picture], None]]:
+    console = Console(stderr=True, markup=False, emoji=False, highlight=False)
+    # What jobs print goes above the display, unless stdout is being sent elsewhere.
+    with Live(console=console, auto_refresh=False, redirect_stdout=sys.stdout.isatty()) as live:
+        yield lambda picture: live.update(picture(console.width), refresh=True)
+
+
+@contextlib.contextmanager
+def _in_cell() -> Iterator[Callable[[Picture], None]]:
+    """One output that is updated. Rich's own way needs ipywidgets."""
+    from IPython.display import display
+
+    console = Console(
+        file=io.StringIO(), record=True, width=100, force_jupyter=False, color_system="truecolor"
+    )
+    output, shown = display({"text/plain": ""}, raw=True, display_id=True), ""
+
+    def show(picture: Picture) -> None:
+        nonlocal shown
+        console.file = io.StringIO()
+        console.print(picture(console.width))
+        text = console.export_text(clear=False)
+        html = console.export_html(inline_styles=True, code_format=_HTML)
+        if html != shown:
+            output.update({"text/plain": text, "text/html": (shown := html)}, raw=True)
+
+    yield show
 
 
 def _picture(plan: Snapshot, jobs: list[Snapshot], width: int) -> RenderableType:

@@ -19,6 +19,7 @@ from .._queries.backlog import first_due_of_script, has_work
 from .._runtime import owned
 from .._runtime.runtime import Runtime
 from .._runtime.session import Session
+from . import notebook
 
 R = TypeVar("R")
 
@@ -35,18 +36,19 @@ def run(
 
     Ctrl-C cancels the plan and runs its `finally_`; a second one gives that up. With a stored `db`
     and a `key`, Ctrl-C interrupts at once instead, and running the script again resumes the work.
-    Other options are those of `Runtime`.
+    Other options are those of `Runtime`. In a notebook, interrupting the kernel is Ctrl-C.
     """
-    if asyncio._get_running_loop() is not None:
+    has_loop = asyncio._get_running_loop() is not None
+    if has_loop and not notebook.is_in_cell():
         raise InvalidState(
             "an event loop is running: write `async with Runtime(db) as runtime:` "
             "and `await runtime.run(plan)`"
         )
     script = _Script(Runtime(db, **runtime_options))
-    show = sys.stderr.isatty() if progress is None else progress
+    show = (sys.stderr.isatty() or notebook.shows_html()) if progress is None else progress
     try:
-        with signals.handling(_unhandled_signals(), script.on_signal):
-            asyncio.run(script.main(plan, key, show))
+        with signals.handling(_unhandled_signals(has_loop), script.on_signal):
+            (notebook.run_beside_kernel if has_loop else asyncio.run)(script.main(plan, key, show))
     except (asyncio.CancelledError, KeyboardInterrupt):
         if script.signal is None:
             raise
@@ -64,6 +66,7 @@ class _Script:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self.signal: int | None = None
+        self._signals = 0
         self.result: Any = None
         self._task: asyncio.Task[Any] | None = None
 
@@ -90,8 +93,10 @@ class _Script:
 
     def on_signal(self, number: int, _frame: object) -> None:
         is_repeated, self.signal = self.signal is not None, number
+        self._signals += 1
         if self._task is not None and not self._task.done():
-            if is_repeated and calling_job.get() is not None:
+            in_cell = self._task.get_loop() is not asyncio._get_running_loop()
+            if (is_repeated and calling_job.get() is not None) or (in_cell and self._signals > 2):
                 raise KeyboardInterrupt  # a job blocks the loop, so no cancel would get through
             self._task.get_loop().call_soon_threadsafe(self._task.cancel)
         elif is_repeated:
@@ -126,9 +131,11 @@ async def _wait_for_offspring(session: Session, tag: str) -> None:
         await client.watcher.wait_for(change, 0.01)
 
 
-def _unhandled_signals() -> list[int]:
+def _unhandled_signals(in_cell: bool) -> list[int]:
     """A handler that the script has set, or an order to ignore a signal, is left alone."""
     if threading.current_thread() is not threading.main_thread():
         return []
+    if in_cell:  # the kernel's own handler may need its loop, which the cell blocks
+        return [signal.SIGINT]
     defaults = signal.SIG_DFL, signal.default_int_handler
     return [n for n in system.STOP_SIGNALS if signal.getsignal(n) in defaults]

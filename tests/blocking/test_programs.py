@@ -23,7 +23,7 @@ def test_program(name, db, worker):
 def test_flask_under_gunicorn_with_preload(db, worker):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         url, descriptor = f"http://127.0.0.1:{listener.getsockname()[1]}", listener.fileno()
-        options = f"--preload --workers 2 --threads 4 --bind fd://{descriptor}".split()
+        options = f"--preload --no-control-socket -w 2 --threads 4 -b fd://{descriptor}".split()
         app = f"{programs.__name__}:flask_application({db!r})"
         server = subprocess.Popen(
             [sys.executable, "-m", "gunicorn", *options, app], cwd=ROOT, pass_fds=[descriptor]
