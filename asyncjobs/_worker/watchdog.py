@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from logging import WARNING
+from types import FrameType
 from typing import Any
 
 from .._base import log
@@ -30,11 +31,17 @@ class Watchdog:
             self._has_warned = True
             # A job's task bears the job's name.
             if (task := asyncio.current_task(self._loop)) is not None:
-                remedy = "await in it, or make it a plain `def`, which runs in a thread"
                 name, frame = task.get_name(), sys._current_frames().get(self._thread)
                 who: dict[str, Any] = {"job" if name in known_jobs else "task": name}
                 at = frame and f"{frame.f_code.co_filename}:{frame.f_lineno}"
-                log.event(WARNING, "event_loop_blocked", **who, at=at, remedy=remedy)
+                log.event(WARNING, "event_loop_blocked", **who, at=at, remedy=_remedy(name, frame))
 
     def _answer(self) -> None:
         self._asked_at = None
+
+
+def _remedy(name: str, frame: FrameType | None) -> str:
+    is_def = name in known_jobs and not known_jobs[name].is_async
+    if is_def and frame is not None and frame.f_globals is vars(threading):
+        return "busy threads keep its own from starting: lower threads=, or use process=True"
+    return "await in it, or make it a plain `def`, which runs in a thread"
