@@ -9,7 +9,20 @@ REASONS = {
     ],
     "It starts, stops or reconfigures a server, and the only one is on the Linux side": [
         "stores/test_pgbouncer.py",
+        "loads/test_identity.py::*failover*",
     ],
     "Chromium is on the Linux side": ["web/test_browser.py"],
+    "Windows does not fork": [
+        "logs/test_forks.py",
+        "*::test_neither_a_forked_child_*",
+        "*::test_a_signal_to_a_process_that_a_job_forked_*",
+    ],
+    "Windows has no SIGTERM that a process can hear, and no SIGSTOP": [
+        "*::test_a_signal_cancels_the_plan_and_runs_its_finally[[]15-*",
+    ],
+    "It reads a pseudo-terminal": [
+        "*::test_a_terminal_gets_one_harmless_line_for_each_job*",
+        "*::test_progress_is_drawn_on_a_terminal_*",
+    ],
     "There is no uvloop for Windows": ["*[[]*uvloop*"],
 }

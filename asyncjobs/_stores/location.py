@@ -24,7 +24,7 @@ def make_store(db: str | os.PathLike[str], durability: Durability) -> Store:
     if not isinstance(db, str | os.PathLike) or not os.fspath(db).strip():
         raise TypeError('db is a file path, ":memory:" or a postgresql:// URL, such as "jobs.db"')
     location = os.fspath(db).strip()
-    if url := re.fullmatch(r"([a-zA-Z][\w.-]+)(?:\+\w+)?:/(/?)(.*)", location, re.DOTALL):
+    if url := re.fullmatch(r"([a-zA-Z][\w.-]+)(?:\+\w+)?:[/\\](/?)(.*)", location, re.DOTALL):
         scheme, rest = url[1].lower(), url[3]
         if not url[2]:
             raise StoreError(f"a URL starts with {scheme}://, with both slashes; a Path drops one")

@@ -5,6 +5,7 @@ import multiprocessing
 import pickle
 import threading
 from collections.abc import AsyncIterator, Callable, Iterator
+from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 from typing import Any
 
@@ -73,6 +74,9 @@ class Child:
     def _learn(self, job: Job[..., Any]) -> Answer:
         with self._noticing_death("" if self._known else _GUARD_ADVICE):
             self._pipe.send(("learn", job.fn.__module__, job.name))
+            # On Windows, a child that dies before it has taken its end of the pipe leaves it open.
+            if self._pipe not in wait([self._pipe, self._process.sentinel]):
+                raise EOFError
             return self._receive()
 
     def _call(self, job: Job[..., Any], args: Any, kwargs: Any, context: Context) -> Answer:

@@ -15,9 +15,10 @@ from asyncjobs._stores.postgres.url import read_url
     ("db", "name"),
     [
         ("jobs.db", "jobs.db"),
-        (Path("/data/a@b:c/jobs.db"), "/data/a@b:c/jobs.db"),
+        (Path("/data/a@b:c/jobs.db"), str(Path("/data/a@b:c/jobs.db"))),
         ("sqlite:///jobs.db", "jobs.db"),
-        ("sqlite+aiosqlite:////data/my%20jobs.db?timeout=5", "/data/my jobs.db"),
+        ("sqlite+aiosqlite:////data/my%20jobs.db?timeout=5", str(Path("/data/my jobs.db"))),
+        ("sqlite:///C:/data/jobs.db", str(Path("C:/data/jobs.db"))),
         ("sqlite:///:memory:", ":memory:"),
         ("postgres://ann:hunter2@db/app\n", "postgresql://ann@db/app"),
         ("postgresql+asyncpg://ann:hunter2@db:6432/app?ssl=true", "postgresql://ann@db:6432/app"),

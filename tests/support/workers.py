@@ -1,7 +1,6 @@
 """Real worker processes. Run as a module, this is one."""
 
 import asyncio
-import contextlib
 import importlib
 import itertools
 import json
@@ -9,10 +8,13 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 from asyncjobs import Runtime
 from asyncjobs._stores import presence
+
+from .system import FOREGROUND, WINDOWS, kill_all
 
 ROOT = Path(__file__).parents[2]
 
@@ -37,7 +39,7 @@ class Workers:
 
     async def supervise(self, db, count=1, **options):
         """Keep so many workers up. They are forked, so a dead one is replaced in milliseconds."""
-        process = _launch([self._module, str(db), None, options, count], process_group=0)
+        process = _launch([self._module, str(db), None, options, count], **FOREGROUND)
         self._supervisors.append(process)
         for _ in range(count):
             await _is_working(process)
@@ -47,8 +49,7 @@ class Workers:
 
     def close(self):
         for supervisor in self._supervisors:
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(supervisor.pid, signal.SIGKILL)
+            kill_all(supervisor)
         for process in self._processes + self._supervisors:
             kill(process)
             process.stdout.close()
@@ -74,7 +75,7 @@ async def _work(module, db, lease, options):
     runtime, told_to_leave = Runtime(db, **options), asyncio.Event()
     if prepare := getattr(importlib.import_module(module), "prepare", None):
         prepare(runtime)
-    if sys.platform != "win32":
+    if not WINDOWS:
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, told_to_leave.set)
     async with runtime:
         os.write(sys.stdout.fileno(), b"working\n")  # in one piece, as workers may share the pipe
@@ -96,8 +97,18 @@ def _supervise(count, module, db):
             return
 
 
+def _keep_one_up(order):
+    """Without `fork`."""
+    while True:
+        subprocess.call([sys.executable, "-m", __spec__.name, json.dumps([*order, 0])])
+
+
 if __name__ == "__main__":
     *order, supervised = json.loads(sys.argv[1])
+    if supervised and WINDOWS:
+        for _ in range(supervised):
+            threading.Thread(target=_keep_one_up, args=[order]).start()
+        sys.exit()  # which waits for the threads
     if supervised:
         _supervise(supervised, *order[:2])
     asyncio.run(_work(*order))
