@@ -20,7 +20,7 @@ from ._base.snapshot import Failure, HistoryEntry, Snapshot, Status
 from ._base.stats import Stats
 from ._client.handle import Handle
 from ._plans.containers import Batch, Chain, batch, chain
-from ._plans.controls import Limit, Rate
+from ._plans.controls import Debounce, Limit, Ordered, Rate
 from ._plans.flow import Flow, Step, end, fail, flow, step, stop
 from ._plans.job import Call, Job, job
 from ._plans.plan import Plan
@@ -38,6 +38,7 @@ __all__ = [
     "Call",
     "Chain",
     "Context",
+    "Debounce",
     "Failure",
     "Flow",
     "GiveUp",
@@ -54,6 +55,7 @@ __all__ = [
     "KeyConflict",
     "Limit",
     "NotFound",
+    "Ordered",
     "Plan",
     "Rate",
     "Retry",

@@ -9,10 +9,10 @@ import asyncjobs.testing
 
 NAMES = """
 PREVIOUS AsyncJobsError Batch BlockingHandle
-Call Chain Context Failure Flow GiveUp Handle HistoryEntry Inject
+Call Chain Context Debounce Failure Flow GiveUp Handle HistoryEntry Inject
 InvalidArguments InvalidPlan InvalidState Job JobCancelled JobFailed JobStopped KeyConflict Limit
-NotFound Plan Rate Retry Runtime Snapshot Snooze Stats Status Step StoreError StoreUnavailable
-batch chain current end fail flow job run step stop
+NotFound Ordered Plan Rate Retry Runtime Snapshot Snooze Stats Status Step StoreError
+StoreUnavailable batch chain current end fail flow job run step stop
 """
 
 

@@ -96,8 +96,12 @@ class GiveUp(Exception):
 
 
 class Snooze(Exception):
-    """Raise in a job to run it again after `after`. It is no failure and uses up no retry."""
+    """Raise in a job to run it again after `after`. It is no failure and uses up no retry.
 
-    def __init__(self, after: Duration) -> None:
+    With `shared`, nothing that shares its rate starts until then; without one, no call of the job.
+    """
+
+    def __init__(self, after: Duration, *, shared: bool = False) -> None:
         super().__init__(after)
+        self.shared = bool(shared)
         self.after = seconds(after, "after")

@@ -138,6 +138,7 @@ class Snapshot:
     key: str | None
     tags: tuple[str, ...]
     queue: str
+    tenant: str | None = None
     args: Mapping[str, Any] | None
     step: str | None
 

@@ -85,7 +85,7 @@ class Dispatcher:
         elif plan._weight > CHUNK_WEIGHT:
             ref, is_new = await _in_stages(client, plan, key, origin, in_flight)
         else:
-            item = Dispatch(compile_plan(plan), unique_key(plan), key, origin)
+            item = Dispatch(compile_plan(plan, callers_setting()), unique_key(plan), key, origin)
             [(ref, is_new)] = await _store(client, [item], in_flight)
             if key is not None and not is_new:
                 try:
@@ -97,7 +97,7 @@ class Dispatcher:
     async def dispatch_many(self, plans: Sequence[Plan[Any]]) -> list[Handle[Any]]:
         client, origin = self._access.client, _origin(None)
         with Stager(client.write).discarding_on_error() as stager:
-            blueprints = await stager.prepare_all(plans, TOP)
+            blueprints = await stager.prepare_all(plans, callers_setting())
             items = [
                 Dispatch(blueprint, unique_key(plan), None, origin)
                 for plan, blueprint in zip(plans, blueprints, strict=True)
@@ -137,6 +137,12 @@ class Dispatcher:
         return await stager.prepare_members(Batch(plans, None, False, None), setting)
 
 
+def callers_setting() -> Setting:
+    """What a job dispatches is its tenant's."""
+    job = calling_job.get()
+    return Setting(tenant=job.node.tenant) if job is not None and job.node.tenant else TOP
+
+
 def _origin(script: str | None) -> Dispatched | None:
     if script is None and (job := calling_job.get()) is not None:
         script = job.node.top.state.dispatched.script
@@ -167,7 +173,9 @@ async def _in_stages(
         await require_same(plan, key, ref, client.browse)
         return ref, False
     with Stager(client.write).discarding_on_error() as stager:
-        item = Dispatch(await stager.prepare(plan, TOP), unique_key(plan), key, origin)
+        item = Dispatch(
+            await stager.prepare(plan, callers_setting()), unique_key(plan), key, origin
+        )
         [(ref, is_new)] = await _store(client, [item], in_flight)
         if not is_new:
             try:
@@ -182,7 +190,7 @@ async def _within(
     client: Client, plan: Plan[Any], key: str | None, origin: Dispatched | None, connection: Any
 ) -> tuple[Ref, bool]:
     refuse_lazy(plan, "a dispatch with connection= is one step of your transaction")
-    item = Dispatch(compile_plan(plan), unique_key(plan), key, origin)
+    item = Dispatch(compile_plan(plan, callers_setting()), unique_key(plan), key, origin)
 
     async def store(tx: Tx) -> tuple[Ref, bool]:
         ref, is_new = await dispatch_reserving(item, tx)

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import AsyncIterable, AsyncIterator, Generator, Iterable
 from dataclasses import replace
+from datetime import datetime
 from functools import partial
 from typing import TYPE_CHECKING, Any, Generic
 
 from .._base.errors import InvalidArguments, InvalidState, JobCancelled, JobFailed, JobStopped
 from .._base.snapshot import HistoryEntry, Snapshot, Status, statuses_of
+from .._base.time import instant
 from .._operations import erase, steering
 from .._plans.compile import setting_below
+from .._plans.options import priority_level, queue_name
 from .._plans.plan import Plan, R
 from .._queries import snapshots
 from .._queries.history import history
@@ -153,6 +156,19 @@ class Handle(Generic[R]):
     async def restart(self) -> None:
         """Run again whatever did not complete, or lift a stop. Returns once that is stored."""
         await self._write(partial(steering.restart, self._ref))
+
+    async def update(
+        self, at: datetime | None = None, priority: int | None = None, queue: str | None = None
+    ) -> None:
+        """Change work that waits to start, a retry or a snooze included. It keeps its id."""
+        if at is None and priority is None and queue is None:
+            raise TypeError("update() takes at least one of at, priority and queue")
+        changes = (
+            None if at is None else instant(at, "at"),
+            None if priority is None else priority_level(priority),
+            None if queue is None else queue_name(queue),
+        )
+        await self._write(partial(steering.update, self._ref, *changes))
 
     async def add(self, plans: Plan[Any] | Iterable[Plan[Any]] | AsyncIterable[Plan[Any]]) -> None:
         """Grow a batch whose outcome is not set.

@@ -47,6 +47,7 @@ def checked_filter(
     name: str | Job[..., Any] | None,
     queue: str | None,
     tag: str | None,
+    tenant: str | None = None,
 ) -> Selection:
     if isinstance(name, Job):
         names = [name.name, *name.aliases]
@@ -57,6 +58,7 @@ def checked_filter(
         names=names,
         queue=None if queue is None else label(queue, "queue"),
         tag=None if tag is None else label(tag, "tag"),
+        tenant=None if tenant is None else label(tenant, "tenant"),
     )
 
 

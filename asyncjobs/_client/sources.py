@@ -8,7 +8,7 @@ from concurrent.futures import Future
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
-from .._plans.containers import Batch
+from .._plans.containers import Batch, new_keys_only
 from .._plans.plan import Plan, require_plan
 
 T = TypeVar("T")
@@ -23,25 +23,28 @@ _home_thread: ContextVar[queue.SimpleQueue[_Errand | None] | None] = ContextVar(
 async def read_members(plan: Plan[Any]) -> AsyncGenerator[Plan[Any], None]:
     lazy = plan._source if isinstance(plan, Batch) else None
     source = plan.members if lazy is None else lazy.take()
+    is_new = new_keys_only()
     # A generator that is left midway lets go of its file or cursor now, not when it is collected.
     async with contextlib.AsyncExitStack() as stack:
         if isinstance(source, AsyncIterable):
             if isinstance(source, AsyncGenerator):
                 stack.push_async_callback(source.aclose)
             async for member in source:
-                yield require_plan(member, "batch()")
+                if is_new(require_plan(member, "batch()")):
+                    yield member
         elif lazy is not None and _home_thread.get() is not None:
             if isinstance(source, Generator):
                 stack.push_async_callback(_at_home, source.close)
             members = await _at_home(source.__iter__)
             while some := await _at_home(lambda: _next_few(members)):
-                for member in some:
+                for member in filter(is_new, some):
                     yield member
         else:
             if isinstance(source, Generator):
                 stack.callback(source.close)
             for member in source:
-                yield require_plan(member, "batch()")
+                if is_new(require_plan(member, "batch()")):
+                    yield member
 
 
 def run_reading_here(

@@ -3,6 +3,7 @@ and the transaction that dispatches the plan only links those in."""
 
 import asyncio
 import contextlib
+import math
 import time
 from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable, Iterator
 from functools import partial
@@ -87,7 +88,7 @@ class Stager:
     async def prepare_members(self, batch: Batch[Any], setting: Setting) -> Blueprint:
         """For a batch that only carries its members to another, where they have this setting."""
         blueprint = Blueprint(batch.kind, batch.name, "", 0, Spec(), jobs=0, nodes=0)
-        await self._stage_members(batch, blueprint, setting, setting)
+        await self._stage_members(batch, blueprint, setting, setting, is_addition=True)
         return blueprint
 
     @contextlib.asynccontextmanager
@@ -105,7 +106,13 @@ class Stager:
             self._slice_ends = time.monotonic() + _SLICE
 
     async def _stage_members(
-        self, plan: Plan[Any], blueprint: Blueprint, where: Setting, later: Setting
+        self,
+        plan: Plan[Any],
+        blueprint: Blueprint,
+        where: Setting,
+        later: Setting,
+        *,
+        is_addition: bool = False,
     ) -> None:
         chunk: list[Blueprint] = []
         weight = 0.0
@@ -119,6 +126,8 @@ class Stager:
                     chunk.append(await self.prepare(member, where))
                     weight += _weight_of(chunk[-1])
                 where = later
+                if is_addition and chunk[-1].key is not None:
+                    weight = -math.inf  # only the transaction that adds it can tell if it is new
                 if weight >= CHUNK_WEIGHT:
                     # One chunk is written while the next is read.
                     writing = await self._write_chunk(blueprint, chunk, writing)

@@ -3,26 +3,37 @@
 One transaction at a time admits, and only it changes a gate's count of the permits that are out.
 """
 
+import heapq
 from collections.abc import Callable, Collection, Mapping
+
+import msgspec
 
 from .._queries.rows import heads
 from .._queries.survey import Survey
+from .._queries.turns import WAITER, Waiter, first_in_turn
 from .._rules import lines
-from .._rules.gates import next_gates, park, serve
+from .._rules.gates import GateState, Memory, next_gates, park, serve
 from .._rules.node import Node
 from .._rules.spec import Gate
 from .._rules.tree import CHUNK
 from .._stores.sql import among
+from .collecting import hold_until_gathered
 from .deadlocks import break_circle
 from .erase import drop_orphans
+from .snoozes import close_gates
+from .tickets import ORDERED, next_in_order
 from .workspace import Workspace
 
 _DUE = (
-    "SELECT id, gate, size, cost, nested, (SELECT taken FROM asyncjobs_gates WHERE name = p.gate)"
+    "SELECT id, gate, size, cost, nested, (SELECT taken FROM asyncjobs_gates WHERE name = p.gate),"
+    " (SELECT memory FROM asyncjobs_gates WHERE name = p.gate)"
     " FROM asyncjobs_permits p WHERE until <= $1 ORDER BY until LIMIT $2"
 )
 _LATER = "SELECT min(until) FROM asyncjobs_permits WHERE until > $1"
-_WAITER = "-n.priority, n.id, coalesce(n.root, n.id), n.line"
+_GATES = f"SELECT name, taken, memory FROM asyncjobs_gates WHERE name {among(1)}"
+
+_Row = tuple[int, str | None]
+"""A gate as it is stored."""
 
 
 async def admit_waiting(space: Workspace, found: Survey, is_served: Callable[[Node], bool]) -> bool:
@@ -32,36 +43,45 @@ async def admit_waiting(space: Workspace, found: Survey, is_served: Callable[[No
         return False
     due, [(later,)] = await tx.gather((_DUE, tx.now, CHUNK), (_LATER, tx.now))
     found.next_permit = tx.now if len(due) == CHUNK else later
-    stored = {gate: taken or 0 for _, gate, *_, taken in due}
-    taken, sizes = dict(stored), dict.fromkeys(stored, 0)
+    stored: dict[str, _Row] = {gate: (taken or 0, memory) for _, gate, *_, taken, memory in due}
+    states, sizes = {gate: _state(*row) for gate, row in stored.items()}, dict.fromkeys(stored, 0)
     for _, gate, size, cost, *_ in due:
-        taken[gate] -= cost
+        states[gate].taken -= cost
         sizes[gate] = max(size, sizes[gate])  # limits that share a name may disagree
+    if found.last_snooze is not None:
+        await close_gates(space, states, sizes)
 
     share = max(1, CHUNK // max(1, len(sizes)))
-    room = {gate: min(size - taken[gate], share) for gate, size in sizes.items()}
-    counts = {lines.GATED + gate: count for gate, count in room.items() if count > 0}
-    waiting = sorted(map(tuple, await heads(tx, counts, _WAITER)))
-    nodes = {n.id: n for n in await space.load_unless_busy([row[1:3] for row in waiting])}
+    room = {gate: min(states[gate].how_many_fit(size), share) for gate, size in sizes.items()}
+    waiting = await _next_in_line(space, {g: n for g, n in room.items() if n > 0}, states)
+    nodes = {n.id: n for n in await space.load_unless_busy([each[3:] for each in waiting])}
     if others := {g.name for node in nodes.values() for g in next_gates(node)} - stored.keys():
-        sql = f"SELECT name, taken FROM asyncjobs_gates WHERE name {among(1)}"
-        counted = dict.fromkeys(others, 0) | {r[0]: r[1] for r in await tx.rows(sql, list(others))}
-        stored, taken = stored | counted, taken | counted
+        stored |= dict.fromkeys(others, (0, None))
+        stored |= {
+            gate: (taken, memory) for gate, taken, memory in await tx.rows(_GATES, [*others])
+        }
+        states |= {gate: _state(*stored[gate]) for gate in others}
+        if found.last_snooze is not None:
+            await close_gates(space, {gate: states[gate] for gate in others}, {})
+    await hold_until_gathered(space, nodes.values(), states)
 
-    busy, moving = set(), set()
-    for _, id, _, line in waiting:
+    busy, moving, stuck, granted = set[str](), set[str](), set[str](), len(space.granted)
+    for line, _, _, id, _ in waiting:
         gate, node = line[1:], nodes.get(id)
         room[gate] -= 1
+        if gate in stuck or gate in busy:
+            continue
         if node is None or node.line != line:  # its tree is locked, and nobody may jump the queue
             busy.add(gate)
-        elif gate not in busy and serve(space, node, gate, taken, is_served):
-            moving.add(gate)
-    for gate in busy | moving:
+        else:
+            (moving if serve(space, node, gate, states, is_served) else stuck).add(gate)
+    admitting = {gate.name for _, gate in space.granted[granted:]}
+    for gate in busy | (moving - stuck):
         # Only where somebody moved, or a line that cannot would be looked at without end.
-        if gate in busy or (room[gate] <= 0 and taken[gate] < sizes[gate]):
-            is_clogged = gate not in busy and taken[gate] <= stored[gate] and sizes[gate] < share
+        if gate in busy or (room[gate] <= 0 and states[gate].how_many_fit(sizes[gate]) > 0):
+            is_clogged = gate not in busy and gate not in admitting and sizes[gate] < share
             space.joined[gate] = Gate(gate, sizes[gate] + is_clogged * share)
-    nested = {gate for _, gate, _, _, is_nested, _ in due if is_nested}
+    nested = {gate for _, gate, _, _, is_nested, *_ in due if is_nested}
     for gate in nested:
         if gate in space.joined or space.failed:  # one failure may end several circles
             space.joined.setdefault(gate, Gate(gate, sizes[gate]))
@@ -73,27 +93,51 @@ async def admit_waiting(space: Workspace, found: Survey, is_served: Callable[[No
 
     await space.run()
     if busy:
-        await drop_orphans(tx, [id for _, id, _, _ in waiting if id not in nodes])
+        await drop_orphans(tx, [each.id for each in waiting if each.id not in nodes])
     await tx.execute(f"DELETE FROM asyncjobs_permits WHERE id {among(1)}", [r[0] for r in due])
-    await _save_counts(space, {g: count for g, count in taken.items() if count != stored[g]})
+    rows = {gate: _row(state) for gate, state in states.items()}
+    await _save_gates(space, {gate: row for gate, row in rows.items() if row != stored[gate]})
     return not busy
 
 
 async def take_permits_back(space: Workspace, unserved: Collection[str]) -> bool:
     """From ready jobs that no worker would start. False if other transactions had them all."""
     share = max(1, CHUNK // len(unserved))
-    waiting = await heads(space.tx, dict.fromkeys(unserved, share), _WAITER)
-    nodes = await space.load_unless_busy([(id, root) for _, id, root, _ in waiting])
+    waiting = await heads(space.tx, dict.fromkeys(unserved, share), WAITER)
+    nodes = await space.load_unless_busy([(id, root) for *_, id, root in waiting])
     for node in nodes:
         if node.line in unserved:
             park(space, node)
     if len(nodes) < len(waiting):
-        await drop_orphans(space.tx, [id for _, id, _, _ in waiting])
+        await drop_orphans(space.tx, [id for *_, id, _ in waiting])
     return bool(nodes)
 
 
-async def _save_counts(space: Workspace, changed: Mapping[str, int]) -> None:
+async def _next_in_line(
+    space: Workspace, room: Mapping[str, int], states: Mapping[str, GateState]
+) -> list[Waiter]:
+    """At each gate in the order of admission, and between gates by priority and age."""
+    ordered = {gate for gate in room if gate.startswith(ORDERED)}
+    counts = {lines.GATED + gate: count for gate, count in room.items() if gate not in ordered}
+    queues = await first_in_turn(
+        space.tx, counts, lambda line, priority: states[line[1:]].memory.turns.get(priority, "")
+    )
+    waiting = list(heapq.merge(*queues.values(), key=lambda each: (-each.priority, each.id)))
+    return waiting + await next_in_order(space, ordered) if ordered else waiting
+
+
+def _state(taken: int, memory: str | None) -> GateState:
+    return GateState(taken, msgspec.json.decode(memory, type=Memory) if memory else Memory())
+
+
+def _row(state: GateState) -> _Row:
+    is_blank = not state.taken or state.memory == Memory()
+    return state.taken, None if is_blank else msgspec.json.encode(state.memory).decode()
+
+
+async def _save_gates(space: Workspace, changed: Mapping[str, _Row]) -> None:
     if changed:
         await space.tx.execute(f"DELETE FROM asyncjobs_gates WHERE name {among(1)}", [*changed])
-    if out := {gate: count for gate, count in changed.items() if count}:
-        await space.tx.insert("asyncjobs_gates", {"name": [*out], "taken": [*out.values()]})
+    if out := {gate: row for gate, row in changed.items() if row[0]}:
+        taken, memory = zip(*out.values(), strict=True)
+        await space.tx.insert("asyncjobs_gates", {"name": [*out], "taken": taken, "memory": memory})

@@ -25,6 +25,8 @@ from .._stores.sql import UNLESS_LOCKED, among
 from .demand import Candidate, Claimant, Demand, Room
 from .erase import drop_orphans
 from .saving import update_nodes
+from .snoozes import not_snoozed
+from .turns import take_turns
 from .workspace import Workspace
 
 _MINE = "SELECT id FROM asyncjobs_nodes WHERE worker IS NOT NULL AND worker = $1"
@@ -64,12 +66,15 @@ async def claim(space: Workspace, claimant: Claimant, demand: Demand, found: Sur
     claims, tx = Claims(), space.tx
     if demand.total <= 0:
         return claims
-    room, locked = Room(claimant, demand, found.paused), set(space.nodes)
-    chosen = await _choose(space, room, demand, found, claims)
+    room, locked = Room(claimant, demand, found), set(space.nodes)
+    chosen = await _choose(space, claimant, room, demand, found, claims)
     nodes = [space.nodes[id] for _, _, id, _ in chosen]
     visible = await space.with_ancestors(nodes, lock="")
     if len(visible) < len(nodes):
         await drop_orphans(tx, [node.id for node in nodes])
+    if found.last_snooze is not None:
+        visible = await not_snoozed(space, visible)
+        claims.left_some |= len(visible) < len(nodes)
     claim_id = int.from_bytes(os.urandom(7)) * 2
     for node in visible:
         line = node.line or ""
@@ -120,7 +125,7 @@ async def review(tx: Tx, worker: int, roots: Collection[int] | None) -> dict[int
 
 
 async def _choose(
-    space: Workspace, room: Room, demand: Demand, found: Survey, claims: Claims
+    space: Workspace, claimant: Claimant, room: Room, demand: Demand, found: Survey, claims: Claims
 ) -> list[Candidate]:
     """The first of all ready jobs that fit, each of them at hand and locked."""
     tx, chosen = space.tx, []
@@ -141,6 +146,15 @@ async def _choose(
         available = len(fresh) + len(await _first_in_line(tx, room, stored, sharers))
         share = max(-(-available // sharers), min(len(fresh), len(space.nodes) - len(fresh)))
         claims.left_some, room.total = share < min(available, room.total), min(share, room.total)
+
+    async def by_turns(fresh: list[Candidate]) -> list[Candidate]:
+        names = [line for *_, line in stored if room.for_line(line) > 0]
+        jobs, has_missed_some = await take_turns(space, claimant, room, names, fresh, chosen)
+        claims.left_some |= has_missed_some
+        return chosen + jobs
+
+    if found.has_tenants or any(space.nodes[id].spec.tenant for _, _, id, _ in fresh):
+        return await by_turns(fresh) if room.total > 0 else chosen
     # A chain's next step is older than all that waits, and so never passes through a line.
     sooner = bisect(fresh, stored[0]) if stored else len(fresh)
     chosen += room.choose(fresh[:sooner])
@@ -148,6 +162,8 @@ async def _choose(
         counts = await _share_out(tx, room, stored, fresh[sooner:])
         taken.update(id for _, _, id, _ in (*chosen, *fresh))
         nodes = space.adopt(await heads(tx, counts, WITH_ARGS, UNLESS_LOCKED))
+        if any(node.spec.tenant for node in nodes):  # behind the heads, at a lower priority
+            return await by_turns(fresh[sooner:])
         others = room.candidates([node for node in nodes if node.id not in taken])
         chosen += room.choose(sorted(others + fresh[sooner:]))
     return chosen

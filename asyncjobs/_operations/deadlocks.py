@@ -109,4 +109,4 @@ def _gate_of(waiter: Node) -> Gate:
 
 def _title(gate: Gate) -> str:
     control, _, name = gate.name.split(":", 2)
-    return f"the turn of the unique job {name}" if control == "unique" else f"the limit {name!r}"
+    return f"the limit {name!r}" if control == "limit" else f"the turn of the {control} job {name}"

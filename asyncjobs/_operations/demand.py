@@ -43,13 +43,15 @@ class Claimant:
         self.queues = queues
         """Each with its rank; None for all."""
         self.peers: Sequence[Profile] = ()
+        self.turns: dict[object, str] = {}
+        """For each set of jobs that compete, the tenant that it served last."""
 
     def can_run(self, queue: str, name: str) -> bool:
         return name in known_jobs and (self.queues is None or queue in self.queues)
 
     def is_served(self, found: Survey, queue: str, name: str) -> bool:
         """Whether any worker would start such a job."""
-        if queue in found.paused:
+        if queue in found.paused or name in found.snoozed:
             return False
         return self.can_run(queue, name) or any(peer.can_run(queue, name) for peer in self.peers)
 
@@ -62,8 +64,8 @@ class Claimant:
 class Room:
     """What is left of a demand, as jobs are taken."""
 
-    def __init__(self, claimant: Claimant, demand: Demand, paused: Collection[str]) -> None:
-        self._claimant, self._demand, self._paused = claimant, demand, paused
+    def __init__(self, claimant: Claimant, demand: Demand, found: Survey) -> None:
+        self._claimant, self._demand, self._found = claimant, demand, found
         self.total, self._pools = demand.total, dict(demand.pools)
         self._lines: dict[str, tuple[int, tuple[str, ...]] | None] = {}
 
@@ -106,13 +108,14 @@ class Room:
         return chosen
 
     def copy(self) -> "Room":
-        other = Room(self._claimant, self._demand, self._paused)
+        other = Room(self._claimant, self._demand, self._found)
         other.total, other._pools, other._lines = self.total, dict(self._pools), self._lines
         return other
 
     def _describe(self, line: str) -> tuple[int, tuple[str, ...]] | None:
         prefix, queue, name = lines.parse_job_line(line)
-        if queue in self._paused or not self._claimant.can_run(queue, name):
+        is_held = queue in self._found.paused or name in self._found.snoozed
+        if is_held or not self._claimant.can_run(queue, name):
             return None
         job = known_jobs[name]
         pools = [queue] if queue in self._pools else []

@@ -11,9 +11,10 @@ from .._rules.lifecycle import reach
 from .._rules.node import HIDDEN, STAGED, Node
 from .._rules.spec import Blueprint, Staged
 from .._rules.state import Dispatched
-from .._rules.steering import merge
+from .._rules.steering import debounce, merge
 from .._stores.base import Tx
 from .._stores.sql import FOR_UPDATE, among, either, texts
+from .saving import rewrite_calls
 from .workspace import Workspace
 
 _STAGING_LEASE = 86_400 * SECOND  # what a killed dispatcher left is deleted after this
@@ -61,20 +62,26 @@ async def dispatch(items: Sequence[Dispatch], tx: Tx) -> list[tuple[Ref, bool]]:
         by_key = {key: Ref(*ref) for key, *ref in keyed}
         by_unique_key = {root.unique_key: root for root in space.adopt(equal)}
     ids = await space.ids_for([item.plan for item in items])
-    outcomes, tags = [], []
+    outcomes, tags, rewritten = [], [], {}
     for item in items:
         if item.key in by_key:
             outcomes.append((by_key[item.key], False))
             continue
         if item.key is None and item.unique_key in by_unique_key:
-            merge(space, root := by_unique_key[item.unique_key], item.plan)
+            root = by_unique_key[item.unique_key]
+            if item.plan.spec.debounce is None:
+                merge(space, root, item.plan)
+            else:
+                debounce(space, root, item.plan)
+                rewritten[root.id] = root
             outcomes.append((root.ref, False))
             continue
         root = space.graft(item.plan, ids, None, 0)
         outcomes.append((ref := Ref(root.id, root.token, root.id), True))
         if item.key is not None:
             root.key, by_key[item.key] = item.key, ref
-        if item.unique_key is not None and item.unique_key not in by_unique_key:
+        is_replaceable = item.key is None or root.spec.debounce is None  # a key names arguments
+        if item.unique_key is not None and item.unique_key not in by_unique_key and is_replaceable:
             root.unique_key, by_unique_key[item.unique_key] = item.unique_key, root
         if item.origin is not None:
             root.state.dispatched = item.origin
@@ -82,7 +89,11 @@ async def dispatch(items: Sequence[Dispatch], tx: Tx) -> list[tuple[Ref, bool]]:
         if root.spec.tags:
             tags += [(tag, root.id) for tag in root.spec.tags]
         reach(space, root, None)
+        if item.unique_key is not None and root.spec.debounce is not None:
+            debounce(space, root, item.plan)
     await space.apply()
+    if stored := [root for root in rewritten.values() if root.row is not None]:
+        await rewrite_calls(tx, stored)
     if tags:
         names, nodes = zip(*tags, strict=True)
         await tx.insert("asyncjobs_tags", {"tag": names, "node": nodes})

@@ -12,6 +12,7 @@ from .._rules.spec import Staged
 from .._stores.base import Tx
 from .._stores.sql import FOR_UPDATE, UNLESS_LOCKED, among, exists
 from . import counts, permits
+from .tickets import void_tickets
 from .workspace import Workspace
 
 _ROWS = 2000
@@ -96,6 +97,7 @@ async def _remove(tx: Tx, ids: list[int]) -> None:
         await tx.retire_ids(max(ids))
         await permits.release(tx, ids)
         await counts.forget(tx, ids)
+        await void_tickets(tx, ids)
         for table in ("asyncjobs_arguments", "asyncjobs_history", "asyncjobs_tags"):
             await tx.execute(f"DELETE FROM {table} WHERE node {among(1)}", ids)
         await tx.execute(f"DELETE FROM asyncjobs_nodes WHERE id {among(1)}", ids)

@@ -16,6 +16,7 @@ from .admission import admit_waiting, take_permits_back
 from .claim import Claims, ClaimStatus, add_what_jobs_need, claim, review
 from .demand import Claimant, Demand
 from .erase import drop_orphans
+from .member_keys import without_known_members
 from .timers import wake_due
 from .workspace import Workspace
 
@@ -40,17 +41,18 @@ class Reply(msgspec.Struct):
     statuses: dict[int, ClaimStatus] | None
     reviewed: Collection[int] | None
     """The roots that `statuses` covers; None for all."""
+    last_snooze: int | None = None
 
 
 async def exchange(offer: Offer, tx: Tx) -> Reply:
     claimant, space = offer.claimant, Workspace(tx)
     _, [rows] = await _apply_reports(space, offer.reports, SURVEY)
-    found, unhindered = read_survey(rows), True
+    found, unhindered = read_survey(rows, tx.now), True
 
     async def go_on() -> Workspace:
         """Save what has been done, for a step that must see it in the store."""
         nonlocal found
-        if not (space.changed or space.nodes):
+        if not (space.changed or space.nodes or space.joined or space.reminders):
             return space
         await space.save()
         found = await survey(tx)
@@ -77,10 +79,11 @@ async def exchange(offer: Offer, tx: Tx) -> Reply:
     await add_what_jobs_need(space, claims)
 
     times = [found.next_wake, space.next_due, tx.now if space.has_gate_news else None]
+    times += [time for _, time in space.reminders]
     wake_at, wake_in = min((time for time in times if time is not None), default=None), None
     if wake_at is not None and (wake_at <= tx.now or tx.time_passes):
         wake_in = max(0.0 if unhindered else _CONTENDED_PAUSE, (wake_at - tx.now) / SECOND)
-    return Reply(claims, found.paused, wake_in, statuses, reviewed)
+    return Reply(claims, found.paused, wake_in, statuses, reviewed, found.last_snooze)
 
 
 async def settle(reports: Sequence[Report], tx: Tx) -> int:
@@ -118,6 +121,8 @@ async def _apply_reports(
         space.adopt(rows)
     jobs = {node.id: node for node in await space.with_ancestors(list(space.nodes.values()))}
     counting = [r for r in reports if (n := jobs.get(r.job)) and n.claim_id == r.claim_id]
+    if any(report.added for report in counting):
+        counting = await without_known_members(space, counting)
     plans = [plan for r in counting if r.returned_plan or r.added for plan in r.blueprints()]
     new_ids = await space.ids_for(plans) if plans else iter(())
     counted = 0

@@ -11,6 +11,8 @@ from .._rules.spec import RateGate
 from .._rules.tree import Release
 from .._stores.base import Tx
 from .._stores.sql import among
+from .snoozes import save_snoozes
+from .tickets import save_tickets
 
 _RELEASE = (
     f"UPDATE asyncjobs_permits SET until = $2{{}} WHERE node {among(1)} AND until IS NULL{{}}"
@@ -19,6 +21,7 @@ _RELEASES: dict[Release, str] = {
     "started": _RELEASE.format(" + period", " AND period > 0"),
     "used": _RELEASE.format(" + period", " AND worker IS NULL"),
     "unused": _RELEASE.format("", ""),
+    "collected": _RELEASE.format("", " AND gate LIKE 'collect:%'"),
 }
 _COLUMNS = "gate", "size", "cost", "period", "node", "until", "nested"
 
@@ -26,20 +29,23 @@ _COLUMNS = "gate", "size", "cost", "period", "node", "until", "nested"
 async def save_permits(tree: Loader) -> None:
     tx = tree.tx
     rows: list[tuple[object, ...]] = [
-        (g.name, g.size, 1, g.period if isinstance(g, RateGate) else 0, node.id, None, 0)
+        (g.name, g.size, g.cost, g.period if isinstance(g, RateGate) else 0, node.id, None, 0)
         for node, g in tree.granted
     ]
     rows += [
         (name, gate.size, 0, 0, None, tx.now, int(name in tree.nested))
         for name, gate in tree.joined.items()
     ]
+    rows += [(gate.name, gate.size, 0, 0, None, time, 0) for gate, time in tree.reminders]
     if rows:
         await tx.insert(
             "asyncjobs_permits", dict(zip(_COLUMNS, zip(*rows, strict=True), strict=True))
         )
     for how, ids in tree.released.items():
         await release(tx, ids, how)
-    tx.news.timers |= bool(tree.joined)
+    tx.news.timers |= bool(tree.joined or tree.reminders)
+    await save_tickets(tree)
+    await save_snoozes(tree)
 
 
 async def release(tx: Tx, nodes: Sequence[int], how: Release = "used") -> None:

@@ -15,6 +15,7 @@ from .._rules.spec import Spec
 from .._rules.state import State
 from .._rules.tree import Past
 from .._stores.base import Tx
+from .._stores.sql import among
 
 MOST_BYTES = 8 * 1024 * 1024
 """What a transaction or a statement takes on before it is full. One item may be larger."""
@@ -34,6 +35,8 @@ async def insert_nodes(tx: Tx, nodes: Sequence[Node]) -> None:
         if column[0] is not None or column.count(None) < len(nodes)
     }
     columns["state"] = _encode_each(columns["state"])
+    if any(tenants := [spec.tenant for spec in columns["spec"]]):
+        columns["tenant"] = tenants
     columns["spec"] = list(map(_encode_spec, columns["spec"]))
     if max(map(len, filter(None, columns.get("args", ()))), default=0) > SMALL:
         await _set_large_arguments_aside(tx, nodes)
@@ -50,6 +53,15 @@ async def update_nodes(tx: Tx, nodes: Iterable[Node]) -> None:
     for group in kinds.values():
         if columns := _changed_columns(group):
             await tx.update("asyncjobs_nodes", [node.id for node in group], columns)
+
+
+async def rewrite_calls(tx: Tx, nodes: Sequence[Node]) -> None:
+    """Store the arguments and the spec anew, which only debouncing changes."""
+    ids = [node.id for node in nodes]
+    await tx.execute(f"DELETE FROM asyncjobs_arguments WHERE node {among(1)}", ids)
+    await _set_large_arguments_aside(tx, nodes)
+    args, specs = [node.args for node in nodes], [_encode_spec(node.spec) for node in nodes]
+    await tx.update("asyncjobs_nodes", ids, {"args": args, "spec": specs})
 
 
 async def insert_history(tx: Tx, entries: Sequence[tuple[Node, Past]]) -> None:

@@ -1,4 +1,4 @@
-"""Cancel, stop, restart, add and pause."""
+"""Cancel, stop, restart, update, add and pause."""
 
 from .._queries.loading import Loader
 from .._queries.snapshots import snapshots
@@ -10,6 +10,7 @@ from .._rules.restart import restart as restart_node
 from .._rules.spec import Blueprint
 from .._rules.stop import stop as stop_root
 from .._stores.base import Tx
+from .member_keys import new_members
 from .workspace import Workspace
 
 
@@ -44,9 +45,16 @@ async def resume(ref: Ref, tx: Tx) -> bool:
     return True
 
 
+async def update(ref: Ref, at: int | None, priority: int | None, queue: str | None, tx: Tx) -> None:
+    space = Workspace(tx)
+    steering.update(space, await space.get(ref), at, priority, queue)
+    await space.apply()
+
+
 async def add(ref: Ref, more: Blueprint, tx: Tx) -> None:
     space = Workspace(tx)
     node = await space.get(ref)
+    [more] = await new_members(tx, [(node, more)])
     steering.growing_batch(node).add(space, node, more, await space.ids_for([more]))
     await space.apply()
 

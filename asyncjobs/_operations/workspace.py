@@ -92,7 +92,7 @@ class Workspace(Loader):
         await counts.record(tx, self.created, self.changed.values())
         if self.history:
             await insert_history(tx, self.history)
-        if self.has_gate_news or self.granted:
+        if self.has_gate_news or self.granted or self.reminders or self.new_tickets:
             await save_permits(self)
         news.marked.update([node.top.id for node in self.marked])
         news.failed += self.failed

@@ -13,19 +13,11 @@ from msgspec.structs import replace
 from .._base.errors import InvalidPlan
 from .._base.time import instant, micros
 from .._rules.node import Node
-from .._rules.spec import (
-    FAILED_EXIT,
-    AnyGate,
-    Blueprint,
-    LimitGate,
-    RateGate,
-    Spec,
-    TurnstileGate,
-    UniqueGate,
-)
+from .._rules.spec import FAILED_EXIT, Blueprint, LimitGate, RateGate, Spec
 from .._values.digest import digest
 from .containers import Batch
 from .flow import Flow
+from .gates import gates_of, unique_gate
 from .job import Call, known_jobs
 from .plan import Plan, check_depth
 
@@ -40,14 +32,16 @@ class Setting(msgspec.Struct, frozen=True, gc=False):
     has_input: bool = False
     depth: int = 0
     gates: frozenset[str] = frozenset()
+    tenant: str = ""
+    is_in_batch: bool = False
 
     def inside(self, spec: Spec, *, has_input: bool = False, holds_gates: bool = True) -> Setting:
         """The setting for the members of a plan that stands here and has this `spec`."""
         gates = self.gates
         if spec.gates and holds_gates:
-            gates |= {gate.name for gate in spec.gates}
+            gates |= {gate.name for gate in spec.gates if isinstance(gate, LimitGate)}
         has_input = has_input or self.has_input
-        return Setting(spec.queue, spec.priority, has_input, self.depth + 1, gates)
+        return Setting(spec.queue, spec.priority, has_input, self.depth + 1, gates, spec.tenant)
 
     def after_a_step(self) -> Setting:
         return self if self.has_input else replace(self, has_input=True)
@@ -76,10 +70,15 @@ def own_blueprint(plan: Plan[Any], setting: Setting) -> Blueprint:
     """The blueprint of the plan itself, without its members and callbacks."""
     if setting.depth:
         check_depth(setting.depth + plan._depth)
+    if (key := plan._options.get("key")) is not None and not setting.is_in_batch:
+        raise InvalidPlan(
+            f"{plan.name} has a key, which tells the members of a batch apart, but is in none: "
+            "to dispatch it only once, write runtime.dispatch(plan, key=...)"
+        )
     if not isinstance(plan, Call):
         spec = _spec(plan, setting)
         queue, priority = spec.queue or DEFAULT_QUEUE, spec.priority or 0
-        return Blueprint(plan.kind, plan.name, queue, priority, spec, jobs=0)
+        return Blueprint(plan.kind, plan.name, queue, priority, spec, jobs=0, key=key)
 
     job = plan.job
     if plan._previous and not setting.has_input:
@@ -95,12 +94,15 @@ def own_blueprint(plan: Plan[Any], setting: Setting) -> Blueprint:
     queue = plan._options.get("queue") or job.queue or setting.queue or DEFAULT_QUEUE
     own = plan._options.get("priority", job.priority)
     priority = (setting.priority or 0) if own is None else own
-    return Blueprint("job", job.name, queue, priority, _spec(plan, setting), plan._stored)
+    spec = _spec(plan, setting, queue)
+    return Blueprint("job", job.name, queue, priority, spec, plan._stored, key=key)
 
 
 def member_settings(blueprint: Blueprint, setting: Setting) -> tuple[Setting, Setting]:
     """The settings for a chain's or batch's first member, and for the later ones."""
     first = setting.inside(blueprint.spec)
+    if blueprint.kind == "batch":
+        first = replace(first, is_in_batch=True)
     return first, first.after_a_step() if blueprint.kind == "chain" else first
 
 
@@ -120,9 +122,11 @@ def setting_below(node: Node) -> Setting:
     """The setting for a plan that is added to this batch, or returned by this job."""
     path = node.path()
     follows_a_step = any(n.up is not None and n.up.kind == "chain" and n.position > 0 for n in path)
-    held = frozenset(gate.name for n in path if n.kind != "job" for gate in n.spec.gates)
+    gates = [gate for n in path if n.kind != "job" for gate in n.spec.gates]
+    held = frozenset(gate.name for gate in gates if isinstance(gate, LimitGate))
     has_input = node.state.input is not None or follows_a_step
-    return Setting(node.spec.queue, node.spec.priority, has_input, len(path), held)
+    spec, is_batch = node.spec, node.kind == "batch"
+    return Setting(spec.queue, spec.priority, has_input, len(path), held, spec.tenant, is_batch)
 
 
 def set_members(blueprint: Blueprint, members: Sequence[Blueprint]) -> None:
@@ -137,9 +141,9 @@ def set_callbacks(blueprint: Blueprint, callbacks: Sequence[Blueprint]) -> None:
 
 
 def unique_key(plan: Plan[Any]) -> str | None:
-    """What a bare call of a unique job has in common with those that it may merge with."""
-    if isinstance(plan, Call) and plan.job.unique and not plan._callbacks:
-        return _unique_gate(plan).name
+    """What a bare call of a unique or debounced job shares with those that it may merge with."""
+    if isinstance(plan, Call) and (plan.job.unique or plan.job.debounce) and not plan._callbacks:
+        return unique_gate(plan).name
     return None
 
 
@@ -169,10 +173,11 @@ def _compile_steps(flow: Flow[Any], setting: Setting) -> str:
     return msgspec.json.encode(steps).decode()
 
 
-def _spec(plan: Plan[Any], setting: Setting) -> Spec:
+def _spec(plan: Plan[Any], setting: Setting, queue: str = DEFAULT_QUEUE) -> Spec:
     if isinstance(plan, Call) and not (plan._options or plan._callbacks or plan.job.is_gated):
-        return _inherited_spec(setting.queue, setting.priority, plan._previous)
+        return _inherited_spec(setting.queue, setting.priority, setting.tenant, plan._previous)
     fields = {"queue": setting.queue, "priority": setting.priority, **plan._options}
+    fields.setdefault("tenant", setting.tenant)
     if "delay" in fields:
         fields["delay"] = micros(fields["delay"])
     if "at" in fields:
@@ -184,14 +189,16 @@ def _spec(plan: Plan[Any], setting: Setting) -> Spec:
     if plan._callbacks:
         fields["callbacks"] = tuple([role for role, _ in plan._callbacks])
 
-    limit = fields.pop("limit", None)
+    for option in ("limit", "rate", "key"):
+        fields.pop(option, None)
+    fields["gates"] = gates_of(plan, queue)
     if isinstance(plan, Call):
         fields["previous"] = plan._previous
-        if limit or plan.job.is_gated:
-            fields["gates"] = _gates_of(plan)
-    elif limit:
-        fields["gates"] = (LimitGate(f"limit::{limit.name}", limit.n),)
-    if isinstance(plan, Batch):
+        if debounce := plan.job.debounce:
+            max_wait = None if debounce.max_wait is None else micros(debounce.max_wait)
+            fields["debounce"] = micros(debounce.wait), max_wait
+    elif isinstance(plan, Batch):
+        fields["max_failures"] = plan.max_failures
         fields["allow_failures"] = plan.allow_failures
         fields["concurrency"] = plan.concurrency
         fields["as_tuple"] = plan._as_tuple
@@ -207,34 +214,8 @@ def _spec(plan: Plan[Any], setting: Setting) -> Spec:
 
 
 @lru_cache(maxsize=1024)
-def _inherited_spec(queue: str | None, priority: int | None, previous: tuple[str, ...]) -> Spec:
+def _inherited_spec(
+    queue: str | None, priority: int | None, tenant: str, previous: tuple[str, ...]
+) -> Spec:
     """Shared, so that it is hashed and encoded once."""
-    return Spec(queue, priority, previous=previous)
-
-
-def _gates_of(call: Call[Any]) -> tuple[AnyGate, ...]:
-    """Always in this order, so that two jobs never wait for each other's permits."""
-    job = call.job
-    gates: list[AnyGate] = [_unique_gate(call)] if job.unique else []
-    if limit := call._options.get("limit", job.limit):
-        gates.append(LimitGate(_gate_of_call("limit", call, limit.name, limit.key), limit.n))
-    if rate := job.rate:
-        name = _gate_of_call("rate", call, rate.name, rate.key)
-        gates.append(RateGate(name, rate.n, micros(rate.per)))
-    if limit and rate:
-        both = digest([gate.name for gate in gates[-2:]])
-        gates.insert(-2, TurnstileGate(f"turnstile::{both}", limit.n))
-    return tuple(gates)
-
-
-def _unique_gate(call: Call[Any]) -> UniqueGate:
-    key = call.job.unique
-    return UniqueGate(_gate_of_call("unique", call, None, None if key is True else key or ()))
-
-
-def _gate_of_call(
-    control: str, call: Call[Any], name: str | None, key: tuple[str, ...] | None
-) -> str:
-    """A `key` of None is all the arguments. A renamed job keeps the gates of its first name."""
-    first_name = (*call.job.aliases, call.name)[0]
-    return f"{control}:{'' if key == () else call._digest(key)}:{name or first_name}"
+    return Spec(queue, priority, tenant, previous=previous)

@@ -7,7 +7,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import AsyncIterable, Hashable, Iterable, Mapping, Sized
+from collections.abc import AsyncIterable, Callable, Hashable, Iterable, Mapping, Sized
 from typing import Any, Literal, NoReturn, TypeVar, overload
 
 from .._base.errors import InvalidPlan
@@ -74,6 +74,20 @@ class LazySource:
         raise TypeError("a lazy batch cannot leave its process: give batch() a list")
 
 
+def new_keys_only() -> Callable[[Plan[Any]], bool]:
+    """A filter for a batch's members, which lets only the first with each key pass."""
+    seen: set[str] = set()
+
+    def is_new(member: Plan[Any]) -> bool:
+        if (key := member._options.get("key")) is None:
+            return True
+        count = len(seen)
+        seen.add(key)
+        return len(seen) > count
+
+    return is_new
+
+
 class Batch(Container[R]):
     """Plans that run side by side. Made by `batch`."""
 
@@ -85,12 +99,20 @@ class Batch(Container[R]):
         name: str | None,
         allow_failures: bool,
         concurrency: int | None,
+        max_failures: int | None = None,
     ) -> None:
         if not isinstance(plans, Iterable | AsyncIterable) or isinstance(plans, str | Mapping):
             right = "list(plans.values())" if isinstance(plans, Mapping) else "[a, b]"
             given = type(plans).__name__
             raise TypeError(f"batch() takes a list of plans, not a {given}: write batch({right})")
         self.allow_failures = bool(allow_failures)
+        if max_failures is not None and not allow_failures:
+            raise InvalidPlan(
+                "max_failures bounds the failures that are allowed: add allow_failures=True"
+            )
+        self.max_failures = (
+            None if max_failures is None else whole_number(max_failures, "max_failures", least=0)
+        )
         self.concurrency = (
             None if concurrency is None else whole_number(concurrency, "concurrency", least=1)
         )
@@ -98,10 +120,18 @@ class Batch(Container[R]):
         self._source = None
         if isinstance(plans, Sized) and isinstance(plans, Iterable):
             super().__init__(plans, name)
+            if any(member._options for member in self._members):
+                self._drop_repeated_keys()
         else:
             super().__init__((), name)
             self._source = LazySource(plans)
             self._weight = math.inf
+
+    def _drop_repeated_keys(self) -> None:
+        kept = tuple(filter(new_keys_only(), self._members))
+        if self._as_tuple and len(kept) < len(self._members):
+            raise InvalidPlan("two members of a tuple have one key, and so one result: give a list")
+        self._members = kept
 
     @property
     def is_lazy(self) -> bool:
@@ -115,13 +145,15 @@ class Batch(Container[R]):
         return self._members
 
     def _contents(self) -> Hashable:
-        return self._source or self._members, self.allow_failures, self.concurrency, self._as_tuple
+        options = self.allow_failures, self.max_failures, self.concurrency, self._as_tuple
+        return self._source or self._members, options
 
     def _describe(self) -> str:
         members = f"({self._members_text()},)" if self._as_tuple else f"[{self._members_text()}]"
         return self._call_text(
             "<lazy>" if self.is_lazy else members,
             "allow_failures=True" * self.allow_failures,
+            "" if self.max_failures is None else f"max_failures={self.max_failures}",
             f"concurrency={self.concurrency}" if self.concurrency else "",
         )
 
@@ -152,33 +184,35 @@ def batch(plans: tuple[Plan[A], Plan[B], Plan[C], Plan[D], Plan[E]], *, name: st
 @overload
 def batch(plans: tuple[Plan[A], ...], *, name: str | None = None, allow_failures: Literal[False] = False, concurrency: int | None = None) -> Batch[tuple[A, ...]]: ...
 @overload
-def batch(plans: tuple[Plan[A]], *, name: str | None = None, allow_failures: bool, concurrency: int | None = None) -> Batch[tuple[A | Failure]]: ...
+def batch(plans: tuple[Plan[A]], *, name: str | None = None, allow_failures: bool, max_failures: int | None = None, concurrency: int | None = None) -> Batch[tuple[A | Failure]]: ...
 @overload
-def batch(plans: tuple[Plan[A], Plan[B]], *, name: str | None = None, allow_failures: bool, concurrency: int | None = None) -> Batch[tuple[A | Failure, B | Failure]]: ...
+def batch(plans: tuple[Plan[A], Plan[B]], *, name: str | None = None, allow_failures: bool, max_failures: int | None = None, concurrency: int | None = None) -> Batch[tuple[A | Failure, B | Failure]]: ...
 @overload
-def batch(plans: tuple[Plan[A], Plan[B], Plan[C]], *, name: str | None = None, allow_failures: bool, concurrency: int | None = None) -> Batch[tuple[A | Failure, B | Failure, C | Failure]]: ...
+def batch(plans: tuple[Plan[A], Plan[B], Plan[C]], *, name: str | None = None, allow_failures: bool, max_failures: int | None = None, concurrency: int | None = None) -> Batch[tuple[A | Failure, B | Failure, C | Failure]]: ...
 @overload
-def batch(plans: tuple[Plan[A], Plan[B], Plan[C], Plan[D]], *, name: str | None = None, allow_failures: bool, concurrency: int | None = None) -> Batch[tuple[A | Failure, B | Failure, C | Failure, D | Failure]]: ...
+def batch(plans: tuple[Plan[A], Plan[B], Plan[C], Plan[D]], *, name: str | None = None, allow_failures: bool, max_failures: int | None = None, concurrency: int | None = None) -> Batch[tuple[A | Failure, B | Failure, C | Failure, D | Failure]]: ...
 @overload
-def batch(plans: tuple[Plan[A], Plan[B], Plan[C], Plan[D], Plan[E]], *, name: str | None = None, allow_failures: bool, concurrency: int | None = None) -> Batch[tuple[A | Failure, B | Failure, C | Failure, D | Failure, E | Failure]]: ...
+def batch(plans: tuple[Plan[A], Plan[B], Plan[C], Plan[D], Plan[E]], *, name: str | None = None, allow_failures: bool, max_failures: int | None = None, concurrency: int | None = None) -> Batch[tuple[A | Failure, B | Failure, C | Failure, D | Failure, E | Failure]]: ...
 @overload
-def batch(plans: tuple[Plan[A], ...], *, name: str | None = None, allow_failures: bool, concurrency: int | None = None) -> Batch[tuple[A | Failure, ...]]: ...
+def batch(plans: tuple[Plan[A], ...], *, name: str | None = None, allow_failures: bool, max_failures: int | None = None, concurrency: int | None = None) -> Batch[tuple[A | Failure, ...]]: ...
 @overload
 def batch(plans: Iterable[Plan[A]] | AsyncIterable[Plan[A]], *, name: str | None = None, allow_failures: Literal[False] = False, concurrency: int | None = None) -> Batch[list[A]]: ...
 @overload
-def batch(plans: Iterable[Plan[A]] | AsyncIterable[Plan[A]], *, name: str | None = None, allow_failures: bool, concurrency: int | None = None) -> Batch[list[A | Failure]]: ...
+def batch(plans: Iterable[Plan[A]] | AsyncIterable[Plan[A]], *, name: str | None = None, allow_failures: bool, max_failures: int | None = None, concurrency: int | None = None) -> Batch[list[A | Failure]]: ...
 # fmt: on
 def batch(
     plans: Any,
     *,
     name: str | None = None,
     allow_failures: bool = False,
+    max_failures: int | None = None,
     concurrency: int | None = None,
 ) -> Batch[Any]:
     """Run `plans` side by side, at most `concurrency` at once across all workers.
 
     The result is a list in declaration order, or a tuple if `plans` is one. A member that fails
     cancels the others, unless `allow_failures`, which puts a `Failure` in its place. A generator
-    or async iterable is read once, at dispatch, in bounded memory.
+    or async iterable is read once, at dispatch, in bounded memory. One failure more than
+    `max_failures` fails the batch after all.
     """
-    return Batch(plans, name, allow_failures, concurrency)
+    return Batch(plans, name, allow_failures, concurrency, max_failures)

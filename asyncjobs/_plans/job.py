@@ -4,8 +4,19 @@ from __future__ import annotations
 
 import functools
 import inspect
+import math
 from collections.abc import Callable, Coroutine, Hashable, Iterable
-from typing import Any, Generic, ParamSpec, Protocol, TypeVar, Unpack, get_origin, overload
+from typing import (
+    Any,
+    Generic,
+    NamedTuple,
+    ParamSpec,
+    Protocol,
+    TypeVar,
+    Unpack,
+    get_origin,
+    overload,
+)
 
 import msgspec
 
@@ -16,7 +27,7 @@ from .._values.digest import Detail
 from .._values.origins import module_name_of as module_name_of
 from .._values.origins import origin_of
 from .._values.signature import NOTED_IN_FULL, Signature
-from .controls import Limit, Rate
+from .controls import Debounce, Limit, Ordered, Rate
 from .names import current_import, is_redefinition, require_own_name
 from .options import JobOptions, Middleware, checked
 from .plan import Plan, R
@@ -31,8 +42,18 @@ known_jobs: dict[str, Job[..., Any]] = {}
 BYTES_PER_ROW = 2048
 
 
+class Collecting(NamedTuple):
+    """How the calls of a job that `@collect` made are gathered."""
+
+    size: int
+    within: float
+    key: Callable[[Any], object] | None
+
+
 class Job(Generic[P, R]):
     """A function that the runtime can run. Calling it returns a `Call`; `fn` is the function."""
+
+    collecting: Collecting | None = None
 
     def __init__(self, fn: Callable[P, Any], options: dict[str, Any]) -> None:
         if not inspect.isroutine(fn):
@@ -53,11 +74,13 @@ class Job(Generic[P, R]):
         self.unique: bool | tuple[str, ...] = options.get("unique", False)
         self.limit: Limit | None = options.get("limit")
         self.rate: Rate | None = options.get("rate")
+        self.ordered: Ordered | None = options.get("ordered")
+        self.debounce: Debounce | None = options.get("debounce")
         self.middleware: tuple[Middleware, ...] = options.get("middleware", ())
         self.is_async = inspect.iscoroutinefunction(fn)
         self.signature = Signature(fn, self.name)
         self._result_codec: Codec | None = None
-        self.is_gated = bool(self.unique or self.limit or self.rate)
+        self.is_gated = any((self.unique, self.limit, self.rate, self.ordered, self.debounce))
         self._import = current_import()
         self._check()
         self._register()
@@ -77,14 +100,6 @@ class Job(Generic[P, R]):
             self._result_codec = self.signature.result_codec(_is_plan_type)
         return self._result_codec
 
-    def _check_key(self, key: Iterable[str], option: str) -> None:
-        for name in key:
-            if name not in self.signature.names:
-                raise InvalidPlan(
-                    f"{self.name}: the key of {option} names no parameter: {name!r}; "
-                    f"{nearest(name, self.signature.names)}"
-                )
-
     def _check(self) -> None:
         if inspect.isgeneratorfunction(self.fn) or inspect.isasyncgenfunction(self.fn):
             raise TypeError(f"{self.name} yields; to fan out, return batch(a_generator()) instead")
@@ -92,9 +107,32 @@ class Job(Generic[P, R]):
             raise TypeError(f"{self.name}: process=True needs a plain `def` at module level")
         if self.process and self.signature.injected:
             raise TypeError(f"{self.name}: Inject cannot cross into a child process; open it there")
-        self._check_key(() if isinstance(self.unique, bool) else self.unique, "unique")
-        self._check_key(self.limit.key if self.limit else (), "limit")
-        self._check_key(self.rate.key if self.rate else (), "rate")
+        self._parameters_of_gates(self.limit, self.rate)
+        if len(both := [o for o in ("unique", "debounce", "ordered") if getattr(self, o)]) > 1:
+            raise InvalidPlan(
+                f"{self.name} cannot have both {both[0]} and {both[1]}, as each says what becomes "
+                "of calls with an equal key: keep one. Under any of them, such calls never overlap"
+            )
+
+    def _parameters_of_gates(self, limit: Limit | None, rate: Rate | None) -> set[str]:
+        """Those whose arguments are needed at dispatch."""
+        controls = {
+            "limit": limit,
+            "rate": rate,
+            "ordered": self.ordered,
+            "debounce": self.debounce,
+        }
+        named = {f"the key of {option}": each.key for option, each in controls.items() if each}
+        named["the key of unique"] = () if isinstance(self.unique, bool) else self.unique
+        named["the cost of rate"] = (rate.cost,) if rate and rate.cost is not None else ()
+        for what, names in named.items():
+            for name in names:
+                if name not in self.signature.names:
+                    raise InvalidPlan(
+                        f"{self.name}: {what} names no parameter: {name!r}; "
+                        f"{nearest(name, self.signature.names)}"
+                    )
+        return {name for names in named.values() for name in names}
 
     def _register(self) -> None:
         for name in (self.name, *self.aliases):
@@ -116,6 +154,8 @@ class Call(Plan[R]):
     """One job with its arguments: the smallest plan."""
 
     kind = "job"
+    _group = ""
+    """Tells apart the calls of a collected job that must not run together."""
 
     def __init__(self, job: Job[..., R], args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         self.job = job
@@ -126,21 +166,35 @@ class Call(Plan[R]):
         self._stored, self._previous = job.signature.dump(job.signature.bind(args, kwargs))
         if len(self._stored) > BYTES_PER_ROW:
             self._weight = len(self._stored) / BYTES_PER_ROW
-        if self._previous and job.is_gated:
+        if job.is_gated and (self._previous or (job.rate and job.rate.cost)):
             self._check_options()
 
     def _check_options(self) -> None:
         job = self.job
-        limit = self._options.get("limit", job.limit)
-        job._check_key(limit.key if limit else (), "limit")
-        keys = [*(limit.key if limit else ()), *(job.rate.key if job.rate else ())]
-        keys += self._previous if job.unique is True else job.unique or ()
+        rate = self._options.get("rate", job.rate)
+        needed = job._parameters_of_gates(self._options.get("limit", job.limit), rate)
+        if job.unique is True or (job.debounce and not job.debounce.key):
+            needed.update(self._previous)
         for name in self._previous:
-            if name in keys:
+            if name in needed:
                 raise InvalidArguments(
-                    f"{job.name}: {name!r} is a key of unique, limit or rate, and is needed at "
-                    "dispatch, so it cannot be PREVIOUS; have the step before return this call"
+                    f"{job.name}: {name!r} is a key or a cost, and is needed at dispatch, "
+                    "so it cannot be PREVIOUS; have the step before return this call"
                 )
+        if rate:
+            self._cost(rate)
+
+    def _cost(self, rate: Rate) -> int:
+        if rate.cost is None:
+            return 1
+        signature = self.job.signature
+        cost = (signature.defaults | signature.bind(self.args, self.kwargs))[rate.cost]
+        if isinstance(cost, bool) or not isinstance(cost, int | float) or not 0 <= cost <= rate.n:
+            raise InvalidArguments(
+                f"{self.name}: {rate.cost!r} is its cost, and must be a number from 0 to the "
+                f"rate's {rate.n}, not {cost!r:.60}: split the work, or raise the rate"
+            )
+        return math.ceil(cost)
 
     def _digest(self, names: Iterable[str] | None = None) -> str:
         """A short text that is the same for equal arguments: those in `names`, or all."""
@@ -208,7 +262,7 @@ def job(fn: Any = None, /, **options: Any) -> Any:
     """Make a function a job. An `async def` runs on the event loop, a plain `def` in a thread.
 
     The options are `name`, `aliases`, `queue`, `priority`, `retries`, `backoff`, `retry_on`,
-    `timeout`, `process`, `unique`, `limit`, `rate` and `middleware`.
+    `timeout`, `process`, `unique`, `ordered`, `debounce`, `limit`, `rate` and `middleware`.
     """
     given = {k: v for k, v in checked(options, JobOptions, "@job").items() if v is not None}
     return functools.partial(Job, options=given) if fn is None else Job(fn, given)

@@ -6,9 +6,9 @@ from datetime import datetime
 from functools import partial
 from typing import Any, TypeAlias, TypedDict, cast
 
-from .._base.text import label, labels, refuse_unknown, whole_number
+from .._base.text import MAX_KEY, label, labels, refuse_unknown, whole_number
 from .._base.time import Duration, instant, seconds
-from .controls import Key, Limit, Rate
+from .controls import Debounce, Key, Limit, Ordered, Rate
 
 Middleware: TypeAlias = Callable[[Any, Callable[[], Awaitable[Any]]], Awaitable[Any]]
 
@@ -17,6 +17,7 @@ class _SharedOptions(TypedDict, total=False):
     queue: str
     priority: int
     limit: Limit | None
+    rate: Rate | None
     retries: int
     backoff: Duration | Sequence[Duration] | None
     timeout: Duration | None
@@ -28,7 +29,8 @@ class JobOptions(_SharedOptions, total=False):
     retry_on: type[BaseException] | Iterable[type[BaseException]]
     process: bool
     unique: bool | Key
-    rate: Rate | None
+    ordered: Key | Ordered | None
+    debounce: Debounce | None
     middleware: Iterable[Middleware]
 
 
@@ -38,6 +40,8 @@ class PlanOptions(_SharedOptions, total=False):
     expires: Duration | datetime | None
     tags: Iterable[str]
     rerun: bool
+    tenant: str | None
+    key: str | None
 
 
 CALL_ONLY = ("retries", "backoff", "timeout")
@@ -61,6 +65,10 @@ def queue_name(queue: str, option: str = "queue") -> str:
     if not queue.isprintable():
         raise ValueError(f"{option} must be printable, not {queue!r}")
     return queue
+
+
+def priority_level(priority: int, option: str = "priority") -> int:
+    return whole_number(priority, option, least=-(2**31) + 1)
 
 
 def middleware_list(given: Iterable[Middleware], option: str) -> tuple[Middleware, ...]:
@@ -112,7 +120,7 @@ _CHECKS: dict[str, Callable[[Any, str], Any]] = {
     "name": label,
     "aliases": labels,
     "queue": queue_name,
-    "priority": partial(whole_number, least=-(2**31) + 1),
+    "priority": priority_level,
     "retries": partial(whole_number, least=0),
     "backoff": _backoff,
     "retry_on": _exception_types,
@@ -127,4 +135,8 @@ _CHECKS: dict[str, Callable[[Any, str], Any]] = {
     "expires": _expires,
     "tags": labels,
     "rerun": flag,
+    "tenant": label,
+    "key": partial(label, limit=MAX_KEY),
+    "ordered": lambda given, _: given if isinstance(given, Ordered) else Ordered(given),
+    "debounce": _of_type(Debounce, 'Debounce(5, key="doc")'),
 }

@@ -89,6 +89,12 @@ class Plan(Generic[R]):
                 f"a {self.kind} has no parameters, so its limit takes a name and no key: "
                 'write Limit(1, name=f"import:{tenant}")'
             )
+        rate = self._options.get("rate")
+        if rate and (rate.key or rate.cost or not rate.name):
+            raise InvalidPlan(
+                f"a {self.kind} has no parameters, so its rate takes a name, and no key or cost: "
+                'write Rate(10, per=60, name="imports")'
+            )
 
     def _contents(self) -> Hashable:
         """What tells this plan from others of its kind, options and callbacks apart."""

@@ -25,7 +25,8 @@ async def has_work(can_run: CanRun, waits_too: bool, tx: Tx) -> bool:
     def any_runnable(jobs: Iterable[Iterable[str]]) -> bool:
         return any(can_run(queue, name) and queue not in found.paused for queue, name in jobs)
 
-    if any_runnable(lines.parse_job_line(line)[1:] for line in found.heads):
+    ready = [lines.parse_job_line(line)[1:] for line in found.heads]
+    if any_runnable(job for job in ready if waits_too or job[1] not in found.snoozed):
         return True
     if not waits_too:
         return False

@@ -21,6 +21,9 @@ WITH_ARGS = f"{COLUMNS}, n.args"
 """For nodes that may be claimed. Large arguments are NULL here, and in a table of their own, since
 SQLite writes all of a row again at each change."""
 
+LINE_ORDER = "priority DESC, tenant DESC, id"
+"""Work without a tenant comes last, so the head of a line tells whether there are turns to take."""
+
 SMALL = 8192  # short enough to read in bulk
 SMALL_RESULT = f"CASE WHEN {BYTE_LENGTH}(n.result) <= {SMALL} THEN n.result END"
 
@@ -90,5 +93,5 @@ async def heads(
 
 @lru_cache
 def _heads_sql(columns: str, lock: str) -> str:
-    first = "line = w.value ORDER BY priority DESC, id LIMIT $2"
+    first = f"line = w.value ORDER BY {LINE_ORDER} LIMIT $2"
     return f"SELECT {columns} FROM {texts(1)} {first_rows('asyncjobs_nodes', 'n', first, lock)}"

@@ -83,6 +83,7 @@ class Selection(NamedTuple):
     age: int | None = None
     """The least microseconds since it ended, or with `is_waiting` since it was dispatched."""
     last_id: int = AFTER_ALL_IDS
+    tenant: str | None = None
 
     async def step(self, tree: Loader, window: Window) -> Step:
         """The newest of those in a window."""
@@ -126,6 +127,7 @@ class Selection(NamedTuple):
         where.add_one_of("n.name", self.names)
         where.add_typed_name(self.typed_name)
         where.add("n.queue = {}", self.queue)
+        where.add("n.tenant = {}", self.tenant)
         if self.age is not None:
             where.add(
                 f"n.{'created' if self.is_waiting else 'finished'}_at <= {{}}", now - self.age

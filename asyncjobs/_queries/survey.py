@@ -1,13 +1,15 @@
 """One quick look at what there is for a worker to do."""
 
+from collections.abc import Collection
 from functools import lru_cache
 
 import msgspec
 
 from .._rules import lines
+from .._rules.snoozes import OF_JOB
 from .._stores import schema
 from .._stores.base import Query, Rows, Tx
-from .rows import NewerFormat
+from .rows import LINE_ORDER, NewerFormat
 
 
 class Survey(msgspec.Struct, gc=False):
@@ -18,6 +20,12 @@ class Survey(msgspec.Struct, gc=False):
     next_permit: int | None
     """When a gate must next be looked at."""
     workers: int = 0
+    has_tenants: bool = False
+    """At the head of any of those lines."""
+    last_snooze: int | None = None
+    """When the latest shared snooze began, if any is stored."""
+    snoozed: Collection[str] = ()
+    """The jobs of which no call may start."""
 
     @property
     def next_wake(self) -> int | None:
@@ -34,33 +42,42 @@ def lines_between(low: str, high: str) -> str:
     )
 
 
-_HEAD = (
-    "(SELECT {} FROM asyncjobs_nodes WHERE line = lines.name ORDER BY priority DESC, id LIMIT 1)"
-)
+_HEAD = f"(SELECT {{}} FROM asyncjobs_nodes WHERE line = lines.name ORDER BY {LINE_ORDER} LIMIT 1)"
+_ID_OR_TENANTS = "CASE WHEN tenant = '' THEN id ELSE -id END"  # saves a third look at each line
+IS_PROBING = "(SELECT worker FROM asyncjobs_nodes WHERE id = probe) IS NOT NULL"
 SURVEY: Query = (
     f"{lines_between(lines.PARKED, 'z')} SELECT 0, name, {_HEAD.format('priority')},"
-    f" {_HEAD.format('id')} FROM lines WHERE name IS NOT NULL"
+    f" {_HEAD.format(_ID_OR_TENANTS)} FROM lines WHERE name IS NOT NULL"
     " UNION ALL SELECT 1, queue, NULL, NULL FROM asyncjobs_pauses"
     " UNION ALL SELECT 2, NULL, (SELECT min(due) FROM asyncjobs_nodes WHERE due IS NOT NULL),"
     " (SELECT min(until) FROM asyncjobs_permits WHERE until IS NOT NULL)"
     " UNION ALL SELECT 3, NULL, value, (SELECT count(*) FROM asyncjobs_workers)"
-    " FROM asyncjobs_meta WHERE name = 'version'",
+    " FROM asyncjobs_meta WHERE name = 'version'"
+    " UNION ALL SELECT 4, NULL, max(since), NULL FROM asyncjobs_snoozes"
+    f" UNION ALL SELECT 5, name, until, CASE WHEN {IS_PROBING} THEN 1 END"
+    " FROM asyncjobs_snoozes WHERE name < 'k'",  # those of jobs, and none of the many of rates
 )
 
 
 async def survey(tx: Tx) -> Survey:
-    return read_survey(await tx.rows(*SURVEY))
+    return read_survey(await tx.rows(*SURVEY), tx.now)
 
 
-def read_survey(rows: Rows) -> Survey:
+def read_survey(rows: Rows, now: int) -> Survey:
     found = Survey({}, set(), None, None)
     for what, name, first, second in rows:
         if what == 0:
-            found.heads[name] = first, second
+            found.heads[name] = first, abs(second)
+            found.has_tenants |= second < 0
         elif what == 1:
             found.paused.add(name)
         elif what == 2:
             found.next_timer, found.next_permit = first, second
+        elif what == 4:
+            found.last_snooze = first
+        elif what == 5:
+            if first > now or second:
+                found.snoozed = {*found.snoozed, name.removeprefix(OF_JOB)}
         elif first > schema.VERSION:
             raise NewerFormat(f"the store is now at schema {first}")
         else:

@@ -6,6 +6,7 @@ from typing import Literal
 import msgspec
 
 from .._base.snapshot import Failure
+from . import snoozes
 from .cancel import cancel_mode
 from .kinds.batch import BatchState
 from .kinds.job import MAX_CRASHES, JobState, job_state
@@ -34,6 +35,8 @@ class Report(msgspec.Struct, gc=False):
     error: Failure | None = None
     after: int | None = None
     """When to run it again. A failure without this is final."""
+    is_shared: bool = False
+    """For a snooze: it holds back others too."""
     progress: float | None = None
     message: str | None = None
     checkpoint: str | None = None
@@ -102,6 +105,11 @@ def apply_report(tree: Tree, node: Node, report: Report, ids: NewIds) -> None:
         tree.touch(node.top)  # this may be the last job that its stop waits for
     if state.permits:
         release_permits(tree, node, used=what != "unstarted")
+    if state.is_probe:
+        state.is_probe = False
+        snoozes.probe_ended(tree, node, got_through=what in ("completed", "failed"))
+    if report.is_shared:
+        snoozes.close(tree, node, report.after or 0)
     if what == "unstarted":
         if not state.attempts:
             node.started_at = None

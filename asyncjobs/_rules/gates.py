@@ -2,11 +2,48 @@
 
 from collections.abc import Callable, Sequence
 
+import msgspec
+
 from . import lines
 from .lifecycle import release_permits
 from .node import Node
-from .spec import Gate, LimitGate
+from .spec import CollectGate, Gate, LimitGate
 from .tree import Tree
+
+_PRIORITIES_KEPT = 16
+
+
+class Memory(msgspec.Struct, omit_defaults=True, gc=False):
+    """What a gate keeps from one admission to the next, while any of its permits is out."""
+
+    cost: int = 1
+    """That of the latest permit, from which to guess how many waiters fit."""
+    turns: dict[int, str] = {}
+    """For each priority, the tenant that was served last."""
+
+
+class GateState(msgspec.Struct, gc=False):
+    taken: int = 0
+    """The cost of the permits that are out."""
+    memory: Memory = msgspec.field(default_factory=Memory)
+    is_closed: bool = False
+    """It admits nobody for now, whatever room it has."""
+    admits_one: bool = False
+
+    def has_room_for(self, gate: Gate) -> bool:
+        return not self.is_closed and self.taken + gate.cost <= gate.size
+
+    def how_many_fit(self, size: int) -> int:
+        """About."""
+        fit = 0 if self.is_closed else -((self.taken - size) // self.memory.cost)
+        return min(fit, 1) if self.admits_one else fit
+
+    def note_turn(self, node: Node) -> None:
+        turns = self.memory.turns
+        if turns.pop(node.priority, None) or node.tenant:
+            turns[node.priority] = node.tenant
+        if len(turns) > _PRIORITIES_KEPT:
+            del turns[next(iter(turns))]
 
 
 def next_gates(node: Node) -> Sequence[Gate]:
@@ -15,15 +52,20 @@ def next_gates(node: Node) -> Sequence[Gate]:
     return rest if rest and isinstance(rest[0], LimitGate) else rest[:1]
 
 
-def serve(
-    tree: Tree, node: Node, at: str, taken: dict[str, int], is_served: Callable[[Node], bool]
-) -> bool:
-    """Admit a node that is first at a gate, or send it to wait elsewhere. False if it stays.
+def collect_gate(node: Node) -> CollectGate | None:
+    gates = node.spec.gates
+    return gates[0] if gates and isinstance(gates[0], CollectGate) else None
 
-    `taken` counts the permits that are out, for each of its next gates.
+
+def serve(
+    tree: Tree, node: Node, at: str, states: dict[str, GateState], is_served: Callable[[Node], bool]
+) -> bool:
+    """Admit a node that is first at a gate, or send it to wait elsewhere.
+
+    False if it stays. All behind it then stay too, so that a large cost is not overtaken.
     """
     gates = next_gates(node)
-    full = [gate.name for gate in gates if taken[gate.name] >= gate.size]
+    full = [gate.name for gate in gates if not states[gate.name].has_room_for(gate)]
     if node.state.has_function and not is_served(node):
         park(tree, node)
     elif at in full:
@@ -33,10 +75,13 @@ def serve(
         tree.touch(node)
     else:
         for gate in gates:
-            taken[gate.name] += 1
+            state = states[gate.name]
+            state.taken += gate.cost
+            state.memory.cost, state.is_closed = max(1, gate.cost), state.admits_one
             tree.granted.append((node, gate))
         node.state.permits += len(gates)
         tree.schedule(node)
+    states[at].note_turn(node)
     return True
 
 

@@ -6,6 +6,7 @@ from .._base.snapshot import Failure
 from .node import CLAIMED, CLOSING, ENDED, OPEN, WAITING, WITH_ALLOWED_FAILURES, Node
 from .spec import Blueprint
 from .state import Callbacks, Outcome
+from .tickets import holds_back_the_rest, spend_ticket, take_ticket
 from .tree import NewIds, Tree
 
 
@@ -21,6 +22,8 @@ def append(tree: Tree, node: Node, plan: Blueprint, ids: NewIds) -> Node:
 def reach(tree: Tree, node: Node, input: int | None) -> None:
     state, spec, up = node.state, node.spec, node.up
     node.stage = WAITING
+    if spec.gates:
+        take_ticket(tree, node)
     if up is not None:
         node.root = up.root or up.id
         state.input, state.run_at = input, tree.now
@@ -41,6 +44,8 @@ def conclude(tree: Tree, node: Node, outcome: Outcome, error: Failure | None = N
     if state.outcome is None:
         state.outcome, state.error = outcome, error
     node.line = node.due = node.unique_key = None
+    if node.spec.gates and not holds_back_the_rest(node):
+        spend_ticket(tree, node)
     # Members that were never reached stay dormant: only the counts say that they are cancelled.
     if never := state.total - state.completed - state.failed - state.cancelled:
         tally(tree, node, cancelled=never)

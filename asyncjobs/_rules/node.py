@@ -69,6 +69,11 @@ class Node(msgspec.Struct, gc=False, eq=False):
     row: Any = None
 
     @property
+    def tenant(self) -> str:
+        """Empty for work that has none. It has a column too, by which lines are ordered."""
+        return self.spec.tenant
+
+    @property
     def role(self) -> Role | None:
         """Which kind of callback of its parent this is; None for a member."""
         if self.position >= 0 or self.up is None:
@@ -98,3 +103,12 @@ class Node(msgspec.Struct, gc=False, eq=False):
         while (up := nodes[-1].up) is not None:
             nodes.append(up)
         return nodes
+
+
+def member_key(batch: Node, key: str) -> str:
+    """How a member's key is stored, so that the one index of keys serves every batch."""
+    return f"{batch.token}\x1f{key}"
+
+
+def given_key(node: Node) -> str | None:
+    return node.key if node.key is None or node.parent is None else node.key.partition("\x1f")[2]

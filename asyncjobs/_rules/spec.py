@@ -18,6 +18,10 @@ class Gate(Record, frozen=True, tag_field="kind"):
 
     name: str
     size: int = 1
+    cost: int = 1
+    """How much of `size` this node's permit takes."""
+    key: tuple[str, ...] = ()
+    """The parameters whose values are in its name, for showing it."""
 
 
 class LimitGate(Gate, frozen=True, tag="limit"):
@@ -38,7 +42,20 @@ class TurnstileGate(Gate, frozen=True, tag="turnstile"):
     """Lets only a few jobs at a time try for both a limit and a rate."""
 
 
-AnyGate = LimitGate | RateGate | UniqueGate | TurnstileGate
+class OrderGate(Gate, frozen=True, tag="ordered"):
+    """One permit, which only the job with the oldest ticket may have."""
+
+    skip_failed: bool = False
+
+
+class CollectGate(Gate, frozen=True, tag="collect"):
+    """Lets one call through, once `most` wait or one has for `within`. Its claim takes the rest."""
+
+    most: int = 1
+    within: int = 0
+
+
+AnyGate = LimitGate | RateGate | UniqueGate | TurnstileGate | OrderGate | CollectGate
 
 
 class Ending(Record, frozen=True):
@@ -65,6 +82,7 @@ class Spec(Record, frozen=True, cache_hash=True):
     # What members that come later (added, or returned by the job) inherit.
     queue: str | None = None
     priority: int | None = None
+    tenant: str = ""
 
     delay: int | None = None
     at: int | None = None
@@ -81,9 +99,12 @@ class Spec(Record, frozen=True, cache_hash=True):
     backoff: tuple[float, ...] | None = None
     timeout: float | None = None
     previous: tuple[str, ...] = ()
+    debounce: tuple[int, int | None] | None = None
+    """How long a bare call waits for an equal one, and how long at most after the first."""
 
     # A batch's.
     allow_failures: bool = False
+    max_failures: int | None = None
     concurrency: int | None = None
     as_tuple: bool = False
 
@@ -119,6 +140,8 @@ class Blueprint(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True, 
     """Where its first members are, there being too many for here."""
     added: int = 0
     """For stored work: how many of its last members came after its dispatch."""
+    key: str | None = None
+    """What its batch knows it by."""
 
     def size_in_bytes(self) -> int:
         """About how much there is still to write."""

@@ -4,7 +4,9 @@ from msgspec.structs import replace
 
 from .._base.errors import InvalidState
 from .._base.text import printable
+from .gates import collect_gate
 from .kinds.batch import BatchState
+from .lifecycle import release_permits
 from .node import CLAIMED, OPEN, WAITING, Node
 from .rewind import refresh
 from .runs import is_cancel_coming, is_unreached, restarts_above
@@ -40,6 +42,33 @@ def cancel(tree: Tree, node: Node, *, interrupt: bool, progress: float) -> bool:
     return interrupt or node.stage != CLAIMED
 
 
+def update(tree: Tree, node: Node, at: int | None, priority: int | None, queue: str | None) -> None:
+    """Change when, how urgently or where a node that waits is to start."""
+    state, status = node.state, status_of(node)
+    if node.stage != WAITING or state.has_started_work() or status == "cancelling":
+        if status != "pending":
+            reason = f"it is {status}; only work that waits to start can be"
+        elif node.stage == OPEN:
+            reason = "its members are in their queues already; update those, from members()"
+        else:
+            reason = "its plan has not reached it yet"
+        raise InvalidState(printable(f"{node.name} cannot be updated: {reason}"))
+    if not state.has_function and (priority is not None or queue is not None):
+        raise InvalidState(
+            printable(f"{node.name} is a {node.kind}: only jobs have a queue and a priority")
+        )
+    if queue not in (None, node.queue) and collect_gate(node):
+        raise InvalidState(printable(f"{node.name} is collected, with the calls of its own queue"))
+    if at is not None:
+        state.run_at = max(at, tree.now)
+    if priority is not None:
+        node.priority = priority
+    if queue not in (None, node.queue):
+        node.queue = queue or node.queue
+        release_permits(tree, node, used=False)  # no worker may serve that queue
+    tree.schedule(node)
+
+
 def growing_batch(node: Node) -> BatchState:
     """The state of a batch that can take more members."""
     if not isinstance(node.state, BatchState):
@@ -68,3 +97,18 @@ def merge(tree: Tree, node: Node, call: Blueprint) -> None:
     state.deadline = deadline and state.deadline and max(deadline, state.deadline)
     if before != (state.run_at, state.deadline, node.queue, node.priority):
         tree.schedule(node)
+
+
+def debounce(tree: Tree, node: Node, call: Blueprint) -> None:
+    """Put a bare call off, for itself or for an equal one, whose arguments it then takes."""
+    state, spec, now = node.state, call.spec, tree.now
+    assert node.stage == WAITING and spec.debounce is not None
+    wait, max_wait = spec.debounce
+    quiet_at = now + wait if max_wait is None else min(now + wait, node.created_at + max_wait)
+    asked_for = now + (spec.delay or 0) if spec.at is None else spec.at
+    state.run_at = max(quiet_at, asked_for)
+    state.deadline = now + spec.expires_after if spec.expires_after else spec.expires_at
+    node.queue, node.priority, node.args = call.queue, call.priority, call.args
+    node.spec = replace(spec, tenant=node.tenant, tags=node.spec.tags)
+    release_permits(tree, node, used=False)  # other arguments may mean other gates
+    tree.schedule(node)

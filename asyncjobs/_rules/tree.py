@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 import msgspec
 
 from .._base.snapshot import Failure
-from .node import DORMANT, Node
+from .node import DORMANT, Node, member_key
 from .spec import Blueprint, Gate
 from .state import KINDS
 
@@ -20,7 +20,7 @@ _OVERDRAFT = 8
 
 NewIds: TypeAlias = Iterator[tuple[int, int]]
 """An id and a token for each node to be made."""
-Release = Literal["started", "used", "unused"]
+Release = Literal["started", "used", "unused", "collected"]
 
 
 class Past(msgspec.Struct, omit_defaults=True, gc=False):
@@ -76,6 +76,15 @@ class Tree:
         """Those of them whose new waiter is inside a plan that holds a permit."""
         self.granted: list[tuple[Node, Gate]] = []
         self.released: dict[Release, list[int]] = {}
+        self.reminders: list[tuple[Gate, int]] = []
+        """Gates to look at again, and when."""
+        self.new_tickets: dict[int, str] = {}
+        """By node id, the gates at which ordered jobs take their places."""
+        self.spent_tickets: list[int] = []
+        self.snoozed: dict[str, int] = {}
+        """What a shared snooze closes, and until when."""
+        self.reopened: list[tuple[str, int]] = []
+        """What a job went first at without snoozing, and that job."""
 
         # What others must hear of.
         self.marked: list[Node] = []
@@ -144,6 +153,8 @@ class Tree:
             node.parent, node.position, node.stage, node.due = parent, position, DORMANT, None
             node.state.total = plan.jobs
             self.touch(node)
+        if plan.key is not None and up is not None:
+            node.key = member_key(up, plan.key)
         node.up = up
         self.register(node)
         for member in plan.members:

@@ -6,7 +6,7 @@ from typing import Any
 from .._base.snapshot import Failure, Snapshot, Status
 from .._base.time import optional_datetime, to_datetime
 from .ids import public_id
-from .node import CLOSING, ENDED, WITH_ALLOWED_FAILURES, Node
+from .node import CLOSING, ENDED, WITH_ALLOWED_FAILURES, Node, given_key
 from .runs import is_cancel_coming, is_forgotten, is_unreached
 from .spec import FAILED_EXIT
 from .stop import is_stopped
@@ -72,9 +72,10 @@ def snapshot_of(
         parent_id=None if up is None else public_id(up.id, up.token),
         name=node.name,
         kind=node.kind,
-        key=node.key,
+        key=given_key(node),
         tags=node.spec.tags,
         queue=node.queue,
+        tenant=node.tenant or None,
         args=args,
         step=state.current_step(),
         status=status,

@@ -27,6 +27,7 @@ def wait(tree: Tree, node: Node) -> None:
         fail_unstarted(tree, node, _expiry(node))
     elif is_early:
         assert state.run_at is not None
+        release_permits(tree, node, used=False)  # if it was ready, and has been put off
         node.line = state.delay_line(node)
         node.due = min(state.run_at, node.due or state.run_at)
     elif (state.has_function or (node.line or "").startswith(lines.GATED)) and is_stopped(node):
@@ -39,6 +40,8 @@ def wait(tree: Tree, node: Node) -> None:
         if node.up is not None and any(each.state.permits for each in node.up.path()):
             tree.nested.add(gate.name)
     else:
+        if gates and not state.has_function:  # a rate counts it from now
+            tree.released.setdefault("started", []).append(node.id)
         state.open(tree, node)
 
 

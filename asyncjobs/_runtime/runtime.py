@@ -197,13 +197,14 @@ class Runtime:
         queue: str | None = None,
         tag: str | None = None,
         *,
+        tenant: str | None = None,
         before: str | None = None,
     ) -> AsyncIterator[Snapshot]:
         """Snapshots of dispatched plans, newest first. `before` is the id to go on from.
 
         A job as the `name` stands for its aliases too.
         """
-        wanted = lookup.checked_filter(status, name, queue, tag)
+        wanted = lookup.checked_filter(status, name, queue, tag, tenant)
         async for snapshot in lookup.newest_first(self._access.client, wanted, before):
             yield snapshot
 

@@ -54,10 +54,15 @@ def texts(parameter: int) -> str:
 
 def triples(parameter: int) -> str:
     """A table `w` with columns `a`, `b` and `c`, from the JSON text of triples of integers."""
+    return records(parameter, a="bigint", b="bigint", c="bigint")
+
+
+def records(parameter: int, **types: str) -> str:
+    """A table `w` with these columns, from the JSON text of a list of rows."""
     columns = ", ".join(
-        either(sqlite=f"json_extract(value, '$[{i}]')", postgres=f"(value ->> {i})::bigint")
+        either(sqlite=f"json_extract(value, '$[{i}]')", postgres=f"(value ->> {i})::{type}")
         + f" AS {name}"
-        for i, name in enumerate("abc")
+        for i, (name, type) in enumerate(types.items())
     )
     elements = either(
         sqlite=f"json_each(${parameter})",

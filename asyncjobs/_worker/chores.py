@@ -45,7 +45,7 @@ class Chores:
 
         worker = self._worker
         found, now = await self._store.read(look)
-        room = Room(worker.claimant, worker.demand(), found.paused)
+        room = Room(worker.claimant, worker.demand(), found)
         # A timer that is due before the next poll needs an exchange, which sets the worker's own.
         soon = now if self._store.clock else now + micros(2 * self._store.poll_interval)
         if (

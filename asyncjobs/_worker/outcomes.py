@@ -81,7 +81,7 @@ def _is_snooze(report: Report, error: BaseException) -> bool:
         return False
     after = getattr(errors[0], "after", None)  # a subclass may not have set it
     report.after = micros(backoff(None, 1) if after is None else seconds(after, "after"))
-    report.what = "snoozed"
+    report.what, report.is_shared = "snoozed", any(getattr(e, "shared", False) for e in errors)
     return True
 
 

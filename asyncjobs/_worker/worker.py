@@ -22,6 +22,7 @@ from .._operations.demand import LAST_CHANCE, LENDERS, Claimant, Demand
 from .._operations.exchange import Offer, Reply
 from .._operations.saving import MOST_BYTES
 from .._rules.attempts import Report, ends_its_siblings
+from .._rules.snoozes import closed_by, shared_gate
 from .attempt import Attempt
 from .groups import Group
 from .host import Host
@@ -79,7 +80,7 @@ class Worker:
         self._timer: asyncio.TimerHandle | None = None
         self._stall_timer: asyncio.TimerHandle | None = None
         self._claims_again_at, self._shares_taken = 0.0, 0
-        self._hung_threads = 0
+        self._hung_threads, self._last_snooze = 0, 0
         # A group stays open until what follows its last job is known, which may be its next job.
         self._left_groups: list[Group] = []
         self._reported_groups: list[Group] = []
@@ -123,6 +124,9 @@ class Worker:
         claims = reply.claims
         if reply.statuses is not None:
             self._obey(reply, reply.statuses)
+        if reply.last_snooze is not None and reply.last_snooze > self._last_snooze:
+            self._last_snooze = reply.last_snooze
+            self.give_back(lambda _: True)  # it may be about the jobs that were claimed ahead
         if claims.jobs:
             self._logs_info = log.enabled(INFO)
             self.logs_starts = self._logs_info and log.enabled(DEBUG)
@@ -255,6 +259,9 @@ class Worker:
             # Jobs claimed ahead must not start while the failure that cancels them is being stored.
             if report.after is None and self.slots.waiting and ends_its_siblings(attempt.node):
                 self.give_back(lambda each: each.node.root == attempt.node.root)
+        elif report.is_shared:
+            closed = shared_gate(attempt.node).name
+            self.give_back(lambda each: closed in closed_by(each.node))
         if attempt.is_overdue:
             self._count_hung_threads(-1)
         if LAST_CHANCE in attempt.pools:

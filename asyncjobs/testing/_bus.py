@@ -11,7 +11,16 @@ from .._plans.plan import Plan
 Pattern: TypeAlias = Job[..., Any] | Plan[Any] | Callable[[Any], object]
 
 # What only some kinds of plan have. Any other missing attribute is a mistake in the predicate.
-_OF_ONE_KIND = {"job", "args", "kwargs", "allow_failures", "concurrency", "is_lazy", "steps"}
+_OF_ONE_KIND = {
+    "job",
+    "args",
+    "kwargs",
+    "allow_failures",
+    "max_failures",
+    "concurrency",
+    "is_lazy",
+    "steps",
+}
 
 
 class Bus:

@@ -31,7 +31,7 @@ from .._operations.schedules import Run
 from .._plans.compile import Setting, compile_plan
 from .._plans.containers import Batch, Container, LazySource
 from .._plans.flow import refuse_lazy
-from .._plans.job import Job
+from .._plans.job import Call, Job
 from .._plans.plan import Plan
 from .._plans.schedule import Schedule
 from .._rules.spec import Blueprint
@@ -83,6 +83,7 @@ class _Recorder(Dispatcher):
         self.bus, self.needs_store = Bus(), only is not None
         self._only, self._portal, self._shelf = only, portal, shelf
         self._scheduled: dict[str, Schedule] = {}
+        self._recorded: dict[str, Plan[Any]] = {}
 
     async def dispatch(
         self, plan: Plan[Any], key: str | None = None, connection: Any = None, **options: Any
@@ -103,6 +104,10 @@ class _Recorder(Dispatcher):
         )
         if is_new:
             self.bus.dispatched.append(whole)
+            self._recorded[handle.id] = whole
+        elif key is None and isinstance(whole, Call) and whole.job.debounce:  # the last one wins
+            earlier, self._recorded[handle.id] = self._recorded[handle.id], whole
+            self.bus.dispatched[:] = [whole if p is earlier else p for p in self.bus.dispatched]
         return handle, is_new
 
     async def dispatch_many(self, plans: Sequence[Plan[Any]]) -> list[Handle[Any]]:

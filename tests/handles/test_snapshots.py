@@ -66,6 +66,7 @@ async def test_a_snapshot_has_every_field_and_to_dict_is_json(db):
         "key": "k",
         "tags": ["t"],
         "queue": "files",
+        "tenant": None,
         "args": {"source": "a", "times": 2},
         "step": None,
         "status": "completed",

@@ -23,6 +23,8 @@ class BatchState(State):
     told_of_cancel: int = 0
     """How many of the released members a cancel has been passed to."""
     members_failed: int = 0
+    failures: int = 0
+    """Those of them that were not just cancelled, which is what `max_failures` bounds."""
     added: int = 0
     """How many of its members came after it was dispatched."""
 
@@ -53,7 +55,9 @@ class BatchState(State):
             conclude(tree, node, "completed")
 
     def member_ended(self, tree: Tree, node: Node, member: Node) -> None:
-        if node.spec.allow_failures:
+        if node.spec.max_failures is not None:
+            self.failures += member.state.outcome == "failed"
+        if node.spec.allow_failures and self.failures <= (node.spec.max_failures or 0):
             self.members_failed += member.state.outcome != "completed"
         else:
             adopt_outcome(tree, node, member)
@@ -80,7 +84,7 @@ class BatchState(State):
         if reopen:  # its other members stay as they ended, and so stay counted
             self.run = replace(self.run, resumed_in=old.run.resumed_in)
             self.cursor, self.members_failed = old.size, old.members_failed
-            self.failed, self.cancelled = old.failed, old.cancelled
+            self.failures, self.failed, self.cancelled = old.failures, old.failed, old.cancelled
             self.allowed_failures = old.allowed_failures - old.has_failure
 
     def send_back(self, tree: Tree, node: Node, member: Node) -> None:
@@ -88,6 +92,7 @@ class BatchState(State):
             withdraw(tree, member)
             self.restarted = tuple(sorted((*self.restarted, member.position)))
             self.members_failed -= member.state.outcome != "completed"
+            self.failures = max(0, self.failures - (member.state.outcome == "failed"))
 
     def result(self) -> Literal["members"]:
         return "members"

@@ -6,6 +6,7 @@ from ..node import DORMANT, ENDED, WAITING, Node
 from ..rewind import release, withdraw
 from ..runs import is_unreached
 from ..state import State, kind
+from ..tickets import spend_ticket
 from ..tree import Tree
 
 
@@ -64,6 +65,7 @@ class ChainState(State):
             step = tree.at_hand(node, self.cursor - 1)
             assert step is not None
             release_permits(tree, step, used=False)
+            spend_ticket(tree, step)
             step.stage, step.line, step.due, self.active = DORMANT, None, None, 0
             tree.touch(step)
         self.cursor, self.next_input = member.position, member.state.input

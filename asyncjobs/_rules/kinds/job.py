@@ -7,6 +7,7 @@ from ..lifecycle import conclude
 from ..node import CLAIMED, Node
 from ..runs import is_forgotten, is_void
 from ..state import kind
+from ..tickets import spend_ticket
 from ..tree import Tree
 from .chain import ChainState
 
@@ -26,6 +27,8 @@ class JobState(ChainState):
     is_backing_off: bool = False
     worker: str | None = None
     """Where its latest attempt to end ran."""
+    is_probe: bool = False
+    """Its attempt is the first after a shared snooze."""
 
     progress: float = 0.0
     message: str | None = None
@@ -56,6 +59,7 @@ class JobState(ChainState):
         if not self.returned:
             node.line = lines.job_line(self._ready_line(), node.queue, node.name)
         elif self.returned_plan:
+            spend_ticket(tree, node)
             ChainState.open(self, tree, node)
             self.cursor = self.size - 1  # earlier members are from before a rerun
         else:
@@ -95,10 +99,14 @@ class JobState(ChainState):
     def is_cancel_defied(self) -> bool:
         return self.defied_cancel
 
+    @property
+    def is_suspect(self) -> bool:
+        return self.crashes >= _SUSPECT_AFTER or self.crashed_ahead
+
     def _ready_line(self) -> str:
         if self.crashes >= MAX_CRASHES - 1:
             return lines.LAST_CHANCE
-        if self.crashes >= _SUSPECT_AFTER or self.crashed_ahead:
+        if self.is_suspect:
             return lines.SUSPECT
         return lines.ADMITTED if self.permits else lines.READY
 

@@ -17,10 +17,26 @@ CREATE INDEX asyncjobs_waiting ON asyncjobs_nodes (root, line)
     WHERE root IS NOT NULL AND line IS NOT NULL;
 
 UPDATE asyncjobs_nodes SET worker = 1 WHERE worker IS NOT NULL;
+ALTER TABLE asyncjobs_nodes ADD COLUMN tenant {text} NOT NULL DEFAULT '';
+DROP INDEX asyncjobs_lines;
+CREATE INDEX asyncjobs_lines ON asyncjobs_nodes (line, priority DESC, tenant DESC, id)
+    WHERE line IS NOT NULL;
+
+CREATE TABLE asyncjobs_tickets (id {serial}, gate {text} NOT NULL, node {int} NOT NULL);
+CREATE INDEX asyncjobs_tickets_at ON asyncjobs_tickets (gate, id);
+CREATE INDEX asyncjobs_tickets_of ON asyncjobs_tickets (node);
+
+CREATE TABLE asyncjobs_snoozes (
+    name {text} PRIMARY KEY,
+    since {int} NOT NULL,
+    until {int} NOT NULL,
+    probe {int}
+);
+CREATE INDEX asyncjobs_snoozes_since ON asyncjobs_snoozes (since);
 
 ALTER TABLE asyncjobs_workers ADD COLUMN slack {int} NOT NULL DEFAULT 0;
 
-CREATE TABLE asyncjobs_gates (name {text} PRIMARY KEY, taken {int} NOT NULL);
+CREATE TABLE asyncjobs_gates (name {text} PRIMARY KEY, taken {int} NOT NULL, memory {text});
 CREATE TABLE asyncjobs_permits (
     id {serial},
     gate {text} NOT NULL,
@@ -39,7 +55,7 @@ CREATE INDEX asyncjobs_permits_free ON asyncjobs_permits (until) WHERE until IS 
 INSERT INTO asyncjobs_permits (gate, size, cost, period, node, until, nested)
     SELECT gate, size, CASE WHEN node IS NULL THEN 0 ELSE 1 END, per, node, until, 0
     FROM asyncjobs_places;
-INSERT INTO asyncjobs_gates
+INSERT INTO asyncjobs_gates (name, taken)
     SELECT gate, count(*) FROM asyncjobs_places WHERE node IS NOT NULL GROUP BY gate;
 DROP TABLE asyncjobs_places;
 

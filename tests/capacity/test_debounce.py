@@ -1,0 +1,72 @@
+import pytest
+
+from asyncjobs import Debounce, Runtime, chain, job
+from asyncjobs.testing import fake
+
+from ..controls.doors import doors
+from ..support.waiting import result, until
+from .jobs import act, started
+
+
+@job(debounce=Debounce(5, key="doc", max_wait=12))
+async def index(doc: int, text: str) -> str:
+    return act(text)
+
+
+@job(debounce=Debounce(0.01, key="doc"))
+async def visit(doc: int, name: str) -> None:
+    await doors.visit(name)
+
+
+async def test_it_runs_once_calls_have_stopped_with_the_last_arguments(timed, clock):
+    first, _ = await timed.dispatch_many([index(1, "x" * 20_000), index(2, "other")])
+    await clock.advance(4)
+    assert await timed.dispatch_many([index(1, "b"), index(1, "y" * 20_000)]) == [first] * 2
+    await clock.advance(4.9)
+    assert started == ["other"]
+    await clock.advance(0.1)
+    assert await result(first) == "y" * 20_000
+
+
+async def test_max_wait_ends_the_putting_off(timed, clock):
+    for second in range(0, 16, 4):
+        await timed.dispatch(index(1, f"at {second}"))
+        await clock.advance(4)
+    assert started == ["at 8"]
+    await clock.advance(1)
+    assert started == ["at 8", "at 12"]
+
+
+async def test_calls_during_the_run_make_one_more_after_it(runtime):
+    running = await runtime.dispatch(visit(1, "a"))
+    await until(lambda: doors.inside)
+    again = await runtime.dispatch(visit(1, "b"))
+    assert await runtime.dispatch(visit(1, "c")) == again != running
+    await doors.settle(runtime, {"a"}, blocked=1)
+    doors.open("a", "c")
+    await result(again)
+    assert doors.started == ["a", "c"]
+
+
+async def test_a_call_in_a_plan_or_with_a_key_keeps_its_arguments(timed, clock):
+    await timed.dispatch(index(1, "keyed"), key="k")
+    await timed.dispatch_many([chain(index(1, "step")), index(1, "bare")])
+    await clock.advance(0)
+    assert started == ["step"]
+    await clock.advance(5)
+    assert started == ["step", "keyed", "bare"]
+
+
+async def test_a_fake_records_the_last_call():
+    with fake(runtime := Runtime(":memory:")) as bus:
+        await runtime.dispatch_many([index(1, "a"), index(2, "b"), index(1, "c")])
+    assert bus.dispatched == [index(1, "c"), index(2, "b")]
+
+
+def test_bad_waits_are_refused():
+    with pytest.raises(ValueError, match="wait"):
+        Debounce(0)
+    with pytest.raises(ValueError, match="at least the wait"):
+        Debounce(5, max_wait=1)
+    with pytest.raises(TypeError, match="write debounce=Debounce"):
+        job(debounce=5)

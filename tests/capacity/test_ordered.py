@@ -1,0 +1,115 @@
+import pytest
+
+from asyncjobs import (
+    PREVIOUS,
+    Debounce,
+    GiveUp,
+    InvalidArguments,
+    InvalidPlan,
+    Limit,
+    Ordered,
+    Snooze,
+    chain,
+    flow,
+    job,
+    step,
+)
+
+from ..controls.doors import doors
+from .jobs import act, script, started
+
+
+@job(ordered="account", retries=1, backoff=10)
+async def deliver(account: str, name: str) -> None:
+    act(name)
+
+
+@job(ordered=Ordered("account", skip_failed=True))
+async def notify(account: str, name: str) -> None:
+    act(name)
+
+
+@job(ordered="account", limit=Limit(2))
+async def visit(account: str, name: str) -> None:
+    await doors.visit(name)
+
+
+@job(ordered="account")
+async def page(account: str, number: int):
+    act(number)
+    return page(account, number + 1) if number < 2 else None
+
+
+@job
+async def prepare() -> None: ...
+
+
+async def test_order_holds_through_retries_and_snoozes_whatever_the_priority(timed, clock):
+    script["a0"] = [ValueError(), Snooze(5)]
+    calls = [deliver("a", f"a{i}").options(priority=i) for i in range(4)]
+    await timed.dispatch_many([*calls, deliver("b", "b0")])
+    await clock.advance(14)
+    assert sorted(started) == ["a0", "a0", "b0"]
+    await clock.advance(1)
+    assert started[3:] == ["a0", "a1", "a2", "a3"]
+
+
+async def test_the_order_is_that_of_being_reached_not_dispatched(timed, clock):
+    script["first"] = [Snooze(20)]
+    await timed.dispatch(chain(prepare().options(delay=5), deliver("a", "third")))
+    await timed.dispatch_many([deliver("a", "first"), deliver("a", "second")])
+    await clock.advance(20)
+    assert started == ["first", "first", "second", "third"]
+
+
+@pytest.mark.parametrize(("remedy", "again"), [("restart", ["bad"]), ("delete", [])])
+@pytest.mark.parametrize(
+    "around", [lambda call: call, chain, lambda call: flow(step("only", call))], ids="jcf"
+)
+async def test_a_failure_holds_back_the_rest(timed, clock, around, remedy, again):
+    script["bad"] = [GiveUp()]
+    bad, _ = await timed.dispatch_many([around(deliver("a", "bad")), deliver("a", "next")])
+    await clock.advance(3600)
+    assert started == ["bad"]
+    await getattr(bad, remedy)()
+    await clock.advance(0)
+    assert started == ["bad", *again, "next"]
+
+
+async def test_what_is_skipped_cancelled_or_expired_holds_back_nothing(timed, clock):
+    script.update(bad=[GiveUp()], asleep=[Snooze(3600)])
+    await timed.dispatch_many([notify("a", "bad"), notify("a", "after bad")])
+    await clock.advance(0)
+    calls = [deliver("a", "asleep"), deliver("a", "late").options(expires=5), deliver("a", "last")]
+    asleep, _, _ = await timed.dispatch_many(calls)
+    await clock.advance(10)
+    await asleep.cancel()
+    await clock.advance(0)
+    assert started == ["bad", "after bad", "asleep", "last"]
+
+
+async def test_keys_share_a_limit_and_one_that_waits_for_its_turn_takes_no_place(runtime):
+    await runtime.dispatch_many([visit(name[0], name) for name in ("a0", "a1", "b0", "c0")])
+    await doors.settle(runtime, {"a0", "b0"}, blocked=2)
+    doors.open("b0")
+    await doors.settle(runtime, {"a0", "c0"}, blocked=1)
+    doors.open("a0")
+    await doors.settle(runtime, {"a1", "c0"}, blocked=0)
+
+
+async def test_a_job_may_return_a_call_with_its_own_key(timed, clock):
+    await timed.dispatch(page("a", 0))
+    await clock.advance(0)
+    assert started == [0, 1, 2]
+
+
+def test_what_cannot_be_ordered_is_refused():
+    async def send(account: str) -> None: ...
+
+    for options in ({"unique": True}, {"debounce": Debounce(1)}):
+        with pytest.raises(InvalidPlan, match="cannot have both"):
+            job(name="refused", ordered="account", **options)(send)
+    with pytest.raises(InvalidPlan, match="did you mean 'account'"):
+        job(name="refused", ordered="acount")(send)
+    with pytest.raises(InvalidArguments, match="cannot be PREVIOUS"):
+        deliver(PREVIOUS, "name")
