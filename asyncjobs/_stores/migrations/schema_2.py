@@ -88,7 +88,7 @@ CREATE TABLE asyncjobs_schedules (
     last_root {int},
     skipped {int} NOT NULL DEFAULT 0,
     last_skipped {int},
-    is_declared {int} NOT NULL,
+    is_declared {int} NOT NULL DEFAULT 1,
     hold {int} NOT NULL DEFAULT 0,
     catch_up {text} NOT NULL DEFAULT 'once',
     overlap {int} NOT NULL DEFAULT 0,
