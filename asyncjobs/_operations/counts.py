@@ -29,7 +29,8 @@ async def record(tx: Tx, created: Collection[Node], changed: Collection[Node]) -
     before = [_of_row(r) for n in changed if (r := n.row)[_LINE] or r[_STATUS] in FAILURES]
     if now or before:
         changes = _counted(now)
-        changes.subtract(_counted(before))
+        if before:
+            changes.subtract(_counted(before))
         added = await _append(tx, changes)
         # An application's transaction may last long, or see an old state: it leaves this to others.
         if tx.wall % _FOLD_EVERY < added and not tx.is_applications:

@@ -28,11 +28,9 @@ _encoder = msgspec.json.Encoder()
 
 
 async def insert_nodes(tx: Tx, nodes: Sequence[Node]) -> None:
-    values = zip(*map(astuple, nodes), strict=True)
+    values, nothing = zip(*map(astuple, nodes), strict=True), (None,) * len(nodes)
     columns: dict[str, Sequence[Any]] = {
-        name: column
-        for name, column in zip(_INSERTED, values, strict=False)
-        if column[0] is not None or column.count(None) < len(nodes)
+        name: column for name, column in zip(_INSERTED, values, strict=False) if column != nothing
     }
     columns["state"] = _encode_each(columns["state"])
     if any(tenants := [spec.tenant for spec in columns["spec"]]):

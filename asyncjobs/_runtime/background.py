@@ -40,6 +40,7 @@ class _Visit:
         visitor._session, visitor._access = None, Access()
         visitor.schedules = Schedules(visitor._access)
         self.opening: concurrent.futures.Future[Client] | None = None
+        self.opened: Client | None = None
         self.leave = weakref.finalize(self, background.close, visitor)
 
     @property
@@ -54,7 +55,8 @@ class _Visit:
         return run_reading_here(make(), self._loop)
 
     async def open(self) -> Client:
-        return (await self._visitor.__aenter__())._access.client
+        self.opened = client = (await self._visitor.__aenter__())._access.client
+        return client
 
 
 class Background:
@@ -74,6 +76,9 @@ class Background:
 
     def client(self, runtime: Runtime, *, must_open: bool = True) -> Client:
         """Threads that come while it opens share that one attempt, and its error."""
+        visit = self._visits.get(runtime)
+        if visit is not None and visit.opened and visit.settings is runtime._settings:
+            return visit.opened
         with self._lock:
             visit = self._visits.get(runtime)
             if visit is None or visit.settings is not runtime._settings or visit.has_failed:

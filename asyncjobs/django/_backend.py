@@ -105,7 +105,7 @@ async def _read(id: str) -> tuple[Snapshot, list[tuple[str, datetime]], Any]:
         raise NotFound(id)
     history = await handle.history() if snapshot.attempt else []
     attempts = [
-        (getattr(each, "worker", None) or "", each.started_at)
+        (each.worker or "", each.started_at)
         for each in history
         if each.kind == "attempt" and each.started_at
     ]
