@@ -13,11 +13,7 @@ PYTHON = os.environ.get("DJANGO_PYTHON", sys.executable)
 
 
 class Site:
-    """A copy of the example, with the app `probe` beside it."""
-
     def __init__(self, folder, database):
-        shutil.copytree(ROOT / "examples/django_site", folder)
-        shutil.copytree(Path(__file__).parent / "probe", folder / "probe")
         own = {name: value for name, value in os.environ.items() if not name.startswith("PG")}
         self.folder, self.env = folder, {**own, **database, "PYTHONPATH": str(ROOT)}
 
@@ -42,9 +38,12 @@ class Site:
 
 @pytest.fixture(params=["sqlite", "postgres"])
 def site(request, tmp_path):
-    database = {}
+    """A copy of the example, with the app `probe` beside it."""
+    folder, database = tmp_path / "site", {}
+    shutil.copytree(ROOT / "examples/django_site", folder, ignore=shutil.ignore_patterns("db.*"))
+    shutil.copytree(Path(__file__).parent / "probe", folder / "probe")
     if request.param == "postgres":
         server = request.getfixturevalue("postgres")
         database = {"PGDATABASE": server.new_database().rpartition("/")[2]}
         database |= {"PGHOST": "127.0.0.1", "PGPORT": str(server.port), "PGUSER": "postgres"}
-    return Site(tmp_path / "site", database)
+    return Site(folder, database)
