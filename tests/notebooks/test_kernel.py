@@ -1,6 +1,7 @@
 """`asyncjobs.run` in the cells of a real Jupyter kernel."""
 
 import os
+import time
 
 import pytest
 from jupyter_client.manager import start_new_kernel
@@ -9,7 +10,7 @@ from ..support.waiting import DEADLINE
 from ..support.workers import ROOT
 
 JOBS = """
-import asyncio, sqlite3, time, asyncjobs
+import asyncio, sqlite3, threading, asyncjobs
 from asyncjobs import batch, current, job
 
 cleaned = []
@@ -26,6 +27,17 @@ async def hang() -> None:
 @job
 async def clean_up() -> None:
     cleaned.append(current().outcome.status.value)
+"""
+
+BLOCKING = """
+freed = threading.Event()
+
+@job
+async def block() -> None:
+    print("blocking", flush=True)
+    freed.wait()
+
+asyncjobs.run(block())
 """
 
 
@@ -111,3 +123,13 @@ def test_in_a_coroutine_of_the_notebooks_own_it_is_an_error(notebook):
     cell = "async def main():\n    return asyncjobs.run(square(2))\n"
     for call in ("await main()", "await asyncio.create_task(main())"):
         assert "await runtime.run(plan)" in notebook.run(cell + call)
+
+
+def test_interrupts_end_the_cell_even_while_a_job_blocks_the_loop(notebook):
+    outputs = notebook.outputs(BLOCKING)
+    until_shown(outputs, "blocking")
+    for _ in range(3):
+        notebook.interrupt()
+        time.sleep(0.2)  # signals that come together count as one, and nothing shows their arrival
+    assert outcome(outputs).startswith("KeyboardInterrupt")
+    assert notebook.run("freed.set(); asyncjobs.run(square(3))") == "9"
