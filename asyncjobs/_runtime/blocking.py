@@ -105,6 +105,7 @@ class BlockingHandle(Generic[R]):
     cancel = _blocking(Handle.cancel)
     stop = _blocking(Handle.stop)
     restart = _blocking(Handle.restart)
+    update = _blocking(Handle.update)
     delete = _blocking(Handle.delete)
 
     async def _when_ended(self, wait: Callable[[], Awaitable[T]], timeout: Duration | None) -> T:

@@ -72,6 +72,8 @@ def test_a_timeout_leaves_the_work_and_steering_reaches_it(runtime):
     assert handle.stop() and handle.snapshot().status == "stopped"
     handle.restart()
     assert handle.snapshot().status == "pending"
+    handle.update(queue="later")
+    assert handle.snapshot().queue == "later"
     assert handle.cancel()
     with pytest.raises(JobCancelled):
         handle.result()

@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 
 from asyncjobs import InvalidState, KeyConflict, NotFound, Runtime, batch, chain, job
 
+from ..support.system import WINDOWS
 from ..support.waiting import DEADLINE, result
 
 
@@ -84,6 +85,7 @@ def test_a_connection_to_something_else_is_refused(runtime, db, tmp_path, reques
         runtime.dispatch_sync(echo("a"), connection=db)
 
 
+@pytest.mark.skipif(WINDOWS, reason="psycopg refuses the default event loop")
 async def test_async_psycopg_alone_and_under_sqlalchemy(postgres):
     db = postgres.new_schema()
     engine = create_async_engine(engine_url(db), poolclass=sqlalchemy.NullPool)

@@ -4,6 +4,8 @@ import socket
 import httpx
 import pytest
 
+from ..support.system import WINDOWS
+
 on_sqlite = pytest.mark.parametrize("site", ["sqlite"], indirect=True)
 on_postgres = pytest.mark.parametrize("site", ["postgres"], indirect=True)
 
@@ -14,6 +16,7 @@ def test_the_cases_inside_django_pass_and_leave_the_real_database_alone(site):
     assert "asyncjobs setup" in site.manage("asyncjobs", "list", status=1)
 
 
+@pytest.mark.skipif(WINDOWS, reason="the servers inherit their socket")
 @pytest.mark.parametrize(
     ("site", "server"),
     [
