@@ -19,6 +19,7 @@ from ._base.errors import (
 from ._base.snapshot import Failure, HistoryEntry, Snapshot, Status
 from ._base.stats import Stats
 from ._client.handle import Handle
+from ._plans.collect import collect
 from ._plans.containers import Batch, Chain, batch, chain
 from ._plans.controls import Debounce, Limit, Ordered, Rate
 from ._plans.flow import Flow, Step, end, fail, flow, step, stop
@@ -69,6 +70,7 @@ __all__ = [
     "StoreUnavailable",
     "batch",
     "chain",
+    "collect",
     "current",
     "end",
     "fail",

@@ -12,7 +12,7 @@ PREVIOUS AsyncJobsError Batch BlockingHandle
 Call Chain Context Debounce Failure Flow GiveUp Handle HistoryEntry Inject
 InvalidArguments InvalidPlan InvalidState Job JobCancelled JobFailed JobStopped KeyConflict Limit
 NotFound Ordered Plan Rate Retry Runtime Snapshot Snooze Stats Status Step StoreError
-StoreUnavailable batch chain current end fail flow job run step stop
+StoreUnavailable batch chain collect current end fail flow job run step stop
 """
 
 

@@ -48,6 +48,29 @@ class Unserved:
 
 
 @dataclass(frozen=True, slots=True)
+class GateStats:
+    """Something that work waits at.
+
+    `kind` is "limit", "rate", "ordered", "unique" (debounced calls too), "collect", or "snooze"
+    for the shared snooze of a job without a rate. `name` is the control's, or else its job's.
+    """
+
+    kind: str
+    name: str
+    key: dict[str, Any]
+    """The arguments that its key names."""
+    size: int
+    taken: int
+    holders: list[str]
+    """The ids of up to ten. At an ordered key, that of the job whose turn it is."""
+    waiting: int
+    closed_until: datetime | None
+    """The end of a shared snooze, or when a rate next has a place free."""
+    has_failed: bool = False
+    """The job whose turn it is has failed, and must be restarted or deleted."""
+
+
+@dataclass(frozen=True, slots=True)
 class RunningJob:
     id: str
     name: str
@@ -108,6 +131,8 @@ class Stats:
 
     now: datetime
     queues: dict[str, QueueStats]
+    gates: list[GateStats]
+    """Those with waiters, the most first. Of each kind there are at most 100."""
     workers: list[WorkerStats]
     unserved: list[Unserved]
     longest_running: list[RunningJob]

@@ -178,4 +178,5 @@ class Client:
 def job_fields(node: Node, attempt: int) -> dict[str, Any]:
     """What each log event of a job carries. Never its arguments or its result."""
     id = public_id(node.id, node.token)
-    return {"job": node.name, "id": id, "queue": node.queue, "attempt": attempt}
+    fields = {"job": node.name, "id": id, "queue": node.queue, "attempt": attempt}
+    return fields | (node.top.state.dispatched.carried or {})

@@ -25,6 +25,7 @@ from .._rules.ids import Ref
 from .._rules.spec import Blueprint
 from .._rules.state import Dispatched
 from .._stores.base import T, Tx
+from .._values import carried
 from .blocking import store_blocking
 from .client import Client, calling_job
 from .handle import Handle
@@ -44,6 +45,7 @@ class Access:
 
     def __init__(self) -> None:
         self.started: Client | None = None
+        self.carry: carried.Variables = ()
         self.dispatcher = Dispatcher(self)
         self.for_blocking_call = ContextVar[Client | None]("asyncjobs.client", default=None)
 
@@ -78,7 +80,7 @@ class Dispatcher:
         in_flight: list[asyncio.Future[Roots]] | None = None,
     ) -> tuple[Handle[Any], bool]:
         """The handle, and whether it is new. A cancelled caller finds the write in `in_flight`."""
-        client, origin = self._access.client, _origin(script)
+        client, origin = self._access.client, _origin(self._access, script)
         key = None if key is None else label(key, "key", MAX_KEY)
         if connection is not None:
             ref, is_new = await _within(client, plan, key, origin, connection)
@@ -95,7 +97,7 @@ class Dispatcher:
         return Handle(self._access, ref), is_new
 
     async def dispatch_many(self, plans: Sequence[Plan[Any]]) -> list[Handle[Any]]:
-        client, origin = self._access.client, _origin(None)
+        client, origin = self._access.client, _origin(self._access, None)
         with Stager(client.write).discarding_on_error() as stager:
             blueprints = await stager.prepare_all(plans, callers_setting())
             items = [
@@ -143,10 +145,14 @@ def callers_setting() -> Setting:
     return Setting(tenant=job.node.tenant) if job is not None and job.node.tenant else TOP
 
 
-def _origin(script: str | None) -> Dispatched | None:
-    if script is None and (job := calling_job.get()) is not None:
-        script = job.node.top.state.dispatched.script
-    return None if script is None else Dispatched(script=script)
+def _origin(access: Access, script: str | None) -> Dispatched | None:
+    values = None
+    if (job := calling_job.get()) is not None:
+        callers = job.node.top.state.dispatched
+        script, values = script or callers.script, callers.carried
+    if access.carry:
+        values = carried.capture(access.carry, values)
+    return Dispatched(script=script, carried=values) if script or values else None
 
 
 async def _store(

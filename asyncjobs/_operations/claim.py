@@ -15,6 +15,7 @@ from .._queries.snapshots import arguments
 from .._queries.survey import Survey
 from .._rules import attempts, lines
 from .._rules.cancel import cancel_mode, interrupted_plans
+from .._rules.gates import collect_gate
 from .._rules.lifecycle import unfinished_status
 from .._rules.node import CLAIMED, Node
 from .._rules.stop import is_stopped
@@ -22,6 +23,7 @@ from .._rules.views import snapshot_of
 from .._rules.waits import may_start
 from .._stores.base import Tx
 from .._stores.sql import UNLESS_LOCKED, among
+from .collecting import claim_companions
 from .demand import Candidate, Claimant, Demand, Room
 from .erase import drop_orphans
 from .saving import update_nodes
@@ -48,6 +50,11 @@ class Claims(msgspec.Struct):
     inputs: dict[int, Result] = {}
     outcomes: dict[int, Snapshot] = {}
     """By node id, the plans whose callbacks these jobs belong to."""
+    collected: dict[int, list[Node]] = {}
+    """By the id of a collected job among `jobs`, the calls that run with it."""
+
+    def all_calls(self) -> list[Node]:
+        return [*self.jobs, *(call for calls in self.collected.values() for call in calls)]
 
 
 class ClaimStatus(msgspec.Struct, gc=False):
@@ -86,15 +93,19 @@ async def claim(space: Workspace, claimant: Claimant, demand: Demand, found: Sur
             )
             claims.jobs.append(node)
             claims.pools.append(room.pools(line))
+            if node.spec.gates and collect_gate(node):
+                claims.collected[node.id] = []
         else:  # what becomes of it changes its tree, which may not be locked here
             node.line, node.due = None, tx.now
-    await _start_plans(space, claims.jobs, locked)
+    if claims.collected:
+        claims.collected = await claim_companions(space, claims.collected)
+    await _start_plans(space, claims.all_calls(), locked)
     return claims
 
 
 async def add_what_jobs_need(tree: Loader, claims: Claims) -> None:
     """`PREVIOUS`, and the plans that callbacks belong to. The workspace has been saved."""
-    members = [job for job in claims.jobs if job.up is not None]
+    members = [job for job in claims.all_calls() if job.up is not None]
     if inputs := {job.state.input for job in members if job.spec.previous and job.state.input}:
         claims.inputs = await results(tree, inputs)
     if owners := {

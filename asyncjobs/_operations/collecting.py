@@ -1,15 +1,18 @@
 """Collected calls. They wait at a gate, one goes ahead, and its claim takes others with it."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
+from .._plans.job import known_jobs
 from .._queries.rows import WITH_ARGS, heads
 from .._queries.turns import first_in_turn, heads_of_shares
-from .._rules import lines
+from .._rules import attempts, lines
 from .._rules.gates import GateState, collect_gate
 from .._rules.kinds.job import job_state
 from .._rules.node import Node
+from .._rules.waits import may_start
 from .._stores.sql import UNLESS_LOCKED, json_integer
+from .erase import drop_orphans
 from .workspace import Workspace
 
 _READY_SINCE = f"n.line, coalesce({json_integer('n.state', 'run_at')}, n.created_at)"
@@ -30,16 +33,32 @@ async def hold_until_gathered(
             space.reminders.append((gate, time))
 
 
-async def companions(space: Workspace, job: Node) -> list[Node]:
-    """The calls to run with one that has been claimed, each of them at hand and locked."""
-    gate, tx = collect_gate(job), space.tx
-    assert gate is not None
-    space.released.setdefault("collected", []).append(job.id)
-    if gate.most == 1 or job_state(job).is_suspect:  # alone, so that a crash is known to be its
-        return []
-    line = lines.GATED + gate.name
-    waiting = await first_in_turn(tx, {line: gate.most - 1}, lambda *_: job.tenant)
-    shares = Counter(each[:3] for each in waiting[line])
-    nodes = space.adopt(await heads_of_shares(tx, shares, WITH_ARGS, UNLESS_LOCKED))
-    nodes = [node for node in nodes if node.line == line and not job_state(node).is_suspect]
-    return await space.with_ancestors(sorted(nodes, key=lambda node: node.id), lock="")
+async def claim_companions(space: Workspace, claimed: Collection[int]) -> dict[int, list[Node]]:
+    """For each of these jobs, claim the calls that are to run with it. The next may then go."""
+    tx, companions = space.tx, {id: list[Node]() for id in claimed}
+    space.released.setdefault("collected", []).extend(claimed)
+    leaders, room = dict[str, Node](), dict[str, int]()
+    for job in [space.nodes[id] for id in claimed]:
+        # A suspect runs alone, so that a crash is known to be its own.
+        is_alone = job_state(job).is_suspect or not known_jobs[job.name].collecting
+        if (gate := collect_gate(job)) and not is_alone:
+            line = lines.GATED + gate.name
+            leaders[line], room[line] = job, gate.most  # its own row may still be in that line
+    waiting = await first_in_turn(tx, room, lambda line, _: leaders[line].tenant)
+    shares = Counter(each[:3] for some in waiting.values() for each in some)
+    calls = space.adopt(await heads_of_shares(tx, shares, WITH_ARGS, UNLESS_LOCKED))
+    visible = await space.with_ancestors(sorted(calls, key=lambda call: call.id), lock="")
+    if len(visible) < len(calls):
+        await drop_orphans(tx, [call.id for call in calls])
+    for call in visible:
+        leader = leaders.get(line := call.line or "")
+        if not leader or job_state(call).is_suspect or 1 + len(companions[leader.id]) == room[line]:
+            continue
+        space.touch(call)
+        call.state.permits = len(call.spec.gates)  # its leader's are the attempt's
+        if may_start(call, tx.now):
+            attempts.claim(call, leader.worker or 0, leader.claim_id, tx.now)
+            companions[leader.id].append(call)
+        else:
+            call.state.permits, call.line, call.due = 0, None, tx.now
+    return companions

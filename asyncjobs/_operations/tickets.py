@@ -2,21 +2,18 @@
 
 from collections.abc import Collection, Sequence
 
+from .._queries.gates import FIRST_IN_ORDER
 from .._queries.loading import Loader
 from .._queries.turns import WAITER, Waiter
 from .._rules import lines
 from .._rules.spec import Gate
 from .._rules.tickets import is_superseded
 from .._stores.base import Tx
-from .._stores.sql import among, lookup, texts
+from .._stores.sql import among, lookup
 
 ORDERED = "ordered:"
 
-_OLDEST = "(SELECT {} FROM asyncjobs_tickets WHERE gate = w.value ORDER BY gate, id LIMIT 1)"
-_FIRST = (
-    f"SELECT w.value, n.status, {WAITER} FROM {texts(1)}"
-    f" {lookup('asyncjobs_nodes', 'n', 'n.id = ' + _OLDEST.format('node'))}"
-)
+_FIRST = f"SELECT w.value, n.status, {WAITER} FROM {FIRST_IN_ORDER}"
 _SPEND = f"DELETE FROM asyncjobs_tickets WHERE node {among(1)}"
 _HEIR = (
     "SELECT min(t.node) FROM asyncjobs_nodes n"

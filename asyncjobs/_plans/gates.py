@@ -23,7 +23,7 @@ def gates_of(plan: Plan[Any], queue: str) -> tuple[AnyGate, ...]:
     gates: list[AnyGate] = []
     if is_call := isinstance(plan, Call):
         limit, rate = limit or plan.job.limit, rate or plan.job.rate
-        gates += _own_gates(plan, queue)
+        gates += _own_gates(plan)
     if limit:
         gates.append(LimitGate(_name("limit", plan, limit.name, limit.key), limit.n, key=limit.key))
     if rate:
@@ -33,6 +33,11 @@ def gates_of(plan: Plan[Any], queue: str) -> tuple[AnyGate, ...]:
     if limit and rate and is_call:
         both = digest([gate.name for gate in gates[-2:]])
         gates.insert(-2, TurnstileGate(f"turnstile::{both}", limit.n))
+    if isinstance(plan, Call) and (collecting := plan.job.collecting):
+        # One call passes the other gates for all that run with it, so they must have the same.
+        alike = [queue, plan._group, plan._options.get("timeout"), *(gate.name for gate in gates)]
+        name = f"collect:{digest(alike)}:{_first_name(plan)}"
+        gates.insert(0, CollectGate(name, most=collecting.size, within=micros(collecting.within)))
     return tuple(gates)
 
 
@@ -44,7 +49,7 @@ def unique_gate(call: Call[Any]) -> UniqueGate:
     return UniqueGate(_name("unique", call, None, None if is_all else key), key=key)
 
 
-def _own_gates(call: Call[Any], queue: str) -> list[AnyGate]:
+def _own_gates(call: Call[Any]) -> list[AnyGate]:
     """A job has at most one of these."""
     job = call.job
     if job.unique or job.debounce:
@@ -52,9 +57,6 @@ def _own_gates(call: Call[Any], queue: str) -> list[AnyGate]:
     if order := job.ordered:
         name = _name("ordered", call, order.name, order.key)
         return [OrderGate(name, key=order.key, skip_failed=order.skip_failed)]
-    if collecting := job.collecting:
-        name = f"collect:{digest([queue, call._group])}:{_first_name(call)}"
-        return [CollectGate(name, most=collecting.size, within=micros(collecting.within))]
     return []
 
 

@@ -18,6 +18,7 @@ from .._stores.base import Store, Tx
 from .._stores.sql import lookup, texts
 from . import schedules
 from .counts import Subject, counts
+from .gates import gates_with_waiters
 from .loading import Loader
 from .survey import lines_between, survey
 from .workers import live_profiles
@@ -55,6 +56,7 @@ async def stats(store: Store, tx: Tx) -> Stats:
     return Stats(
         now=to_datetime(tx.now),
         queues=dict(sorted(queues.items())),
+        gates=await gates_with_waiters(tx, found, ready),
         workers=[
             WorkerStats(f"{id:x}", p.host, p.pid, p.started_at, p.concurrency, p.queues, busy[id])
             for id, p in profiles.items()

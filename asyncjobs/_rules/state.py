@@ -6,7 +6,7 @@ Each kind of plan is a subclass in `kinds/`. State is stored as JSON, without th
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, ClassVar, Final, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Final, Literal, Self, TypeVar
 
 import msgspec
 
@@ -71,6 +71,8 @@ class Dispatched(Record, frozen=True):
     """The rules could not read or apply one of its rows, so it was failed without them."""
     tick: int | None = None
     trace: dict[str, str] | None = None
+    carried: dict[str, Any] | None = None
+    """The values of `Runtime(carry=...)` at its dispatch."""
     script: str | None = None
     """Names the `asyncjobs.run` that waits for it, and for whatever its jobs dispatch."""
 

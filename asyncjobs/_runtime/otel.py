@@ -138,6 +138,8 @@ def _observe_queues() -> None:
 
     gauge = metrics.get_meter("asyncjobs").create_observable_gauge
     gauge("asyncjobs.queue.depth", [partial(observe, "ready")], "{job}")
+    for field in ("delayed", "blocked"):
+        gauge(f"asyncjobs.queue.{field}", [partial(observe, field)], "{job}")
     gauge("asyncjobs.queue.oldest_wait", [partial(observe, "oldest_wait")], "s")
 
 

@@ -7,6 +7,7 @@ import os
 import sys
 import zoneinfo
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping
+from contextvars import ContextVar
 from datetime import timedelta
 from functools import partial
 from typing import Any, Self, TypeVar
@@ -27,6 +28,7 @@ from .._plans.plan import Plan, require_plan
 from .._plans.schedule import CatchUp, Schedule
 from .._queries.stats import stats
 from .._stores.location import Durability, make_store
+from .._values import carried
 from .._worker.threads import ThreadMiddleware, thread_middleware_list
 from . import blocking, owned
 from .blocking import BlockingHandle
@@ -47,6 +49,7 @@ class Runtime:
     jobs get `shutdown_timeout` to finish. An interrupted job gets `cancel_timeout` to clean up.
     Completed and cancelled work stays for `keep`, or for ever if that is None. Each of
     `thread_middleware` is called for a context manager that wraps a plain `def` in its thread.
+    The context variables in `carry` are stored at dispatch, and set in the plan's jobs.
     """
 
     @suggesting_options
@@ -64,6 +67,7 @@ class Runtime:
         keep: Duration | None = timedelta(days=7),
         middleware: Iterable[Middleware] = (),
         thread_middleware: Iterable[ThreadMiddleware] = (),
+        carry: Iterable[ContextVar[Any]] = (),
         clock: Clock | None = None,
     ) -> None:
         self._name = make_store(db, checked_durability(durability)).name
@@ -85,6 +89,7 @@ class Runtime:
         """Replacements for the factories given to `Inject`, for tests."""
         self._session: Session | None = None
         self._access = Access()
+        self._access.carry = carried.variables(carry)
         self.schedules = Schedules(self._access)
         """To store schedules at run time, and to steer those and the declared ones."""
         self._pid: int | None = None

@@ -23,6 +23,7 @@ from .._queries.selection import Selection
 from .._queries.survey import survey
 from .._rules.ids import Ref, parse_public_id
 from .._stores.base import Tx
+from .._worker.attempt import ids_of
 from .._worker.worker import Worker
 
 if TYPE_CHECKING:
@@ -88,7 +89,7 @@ class Shutdown:
             # A task that was cancelled before its first step never reports.
             while any(attempt.is_alive for attempt in (*worker.attempts.values(), *worker.lost)):
                 await asyncio.sleep(0.001)
-        kept = {id for id, attempt in worker.attempts.items() if attempt.is_alive}
+        kept = ids_of(attempt for attempt in worker.attempts.values() if attempt.is_alive)
         store = self._client.store
         with anyio.move_on_after(_LAST_WRITE * 4, shield=True), contextlib.suppress(StoreError):
             await store.write(partial(hand_in, worker.id, worker.reports[:], kept))

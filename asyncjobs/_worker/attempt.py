@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import math
+from collections.abc import Iterable, Sequence
 from logging import DEBUG
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, Literal
@@ -23,6 +24,7 @@ from .._rules.attempts import Report, What
 from .._rules.ids import Ref
 from .._rules.node import Node
 from .._rules.spec import Blueprint, RateGate
+from .._values import carried
 from .._values.codec import Unfit, to_json
 from .arguments import fetch_arguments
 from .context import running
@@ -53,6 +55,9 @@ class Attempt:
     """Members for its batches, which are stored with its next checkpoint or its completion."""
     error: BaseException | None = None
     """What it failed with, until that has been logged."""
+
+    calls: Sequence[Attempt] = ()
+    """Of a collected job."""
 
     task: asyncio.Task[Any] | None = None
     group: Group | None = None
@@ -142,9 +147,13 @@ class Attempt:
                 report.progress, report.message = context.fraction, context.message
         return report
 
+    def parts(self, report: Report) -> Sequence[tuple[Attempt, Report]]:
+        """What one of its reports comes to for each of its calls."""
+        return ((self, report),)
+
     def log(self, level: int, event: str, **fields: Any) -> None:
         log.event(
-            level, event, **job_fields(self.node, self.node.state.attempt(self.node)), **fields
+            level, event, **job_fields(self.node, self.node.state.attempt(self.node)) | fields
         )
 
     def note_start(self) -> None:
@@ -169,6 +178,8 @@ class Attempt:
         self.task = task = asyncio.current_task()
         running.set(self)
         calling_job.set(self)
+        if variables := self.worker.host.access.carry:
+            carried.restore(variables, self.node.top.state.dispatched.carried)
         # The innermost is the shield by which a cancellation is let in only once.
         scopes = [*self._own_scopes.values(), shield := CancelScope(shield=True)]
         for scope in scopes:
@@ -195,7 +206,7 @@ class Attempt:
     async def _perform(self) -> Report:
         job, node, worker = self.job, self.node, self.worker
         try:
-            args, kwargs = job.signature.spread(await fetch_arguments(self))
+            args, kwargs = await self._arguments()
         except InvalidArguments as error:
             raise Hopeless(error) from None
         if self.reason is not None:
@@ -206,11 +217,17 @@ class Attempt:
                 self._begin()
                 value = await call()
                 # Still inside, since a lazy batch that it returns may read what was injected.
-                return await self._continue(value) if isinstance(value, Plan) else self._end(value)
+                return await self._returned(value)
         self._begin()
         if node.state.permits:
             self.note_start()
         value = await job.fn(*args, **kwargs)
+        return await self._returned(value)
+
+    async def _arguments(self) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        return self.job.signature.spread(await fetch_arguments(self))
+
+    async def _returned(self, value: Any) -> Report:
         return await self._continue(value) if isinstance(value, Plan) else self._end(value)
 
     def _begin(self) -> None:
@@ -271,6 +288,11 @@ class Attempt:
     def _timeout_error(self) -> TimeoutError:
         limit = self.node.spec.timeout or self.job.timeout
         return TimeoutError(f"the attempt took longer than its timeout of {limit:g} s")
+
+
+def ids_of(attempts: Iterable[Attempt]) -> set[int]:
+    """Of the jobs that they have claimed."""
+    return {call.node.id for attempt in attempts for call in attempt.calls or (attempt,)}
 
 
 # A job that abandons a generator inside a scope of its own keeps ours from being left.

@@ -15,6 +15,7 @@ from typing import Any
 
 from .._base import system
 from .._plans.job import known_jobs
+from .._values import carried
 from .child_logs import Forwarder
 from .context import Context, running
 from .crossing import ErrorParcel
@@ -95,7 +96,8 @@ def _learn(module: str, name: str) -> None:
 def _call(context: Context, arguments: bytes) -> Any:
     running.set(context)
     decimal.setcontext(decimal.getcontext().copy())  # jobs change it in place
-    args, kwargs = pickle.loads(arguments)
+    args, kwargs, variables, context._carried = pickle.loads(arguments)
+    carried.restore(carried.at(variables), context._carried)
     return known_jobs[context.name].fn(*args, **kwargs)
 
 

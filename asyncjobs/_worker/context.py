@@ -44,6 +44,7 @@ class Context:
         """In a callback, the plan that it belongs to, with the status that it is ending in."""
         self.checkpoint = checkpoint
         """The value last saved, in this attempt or an earlier one; None if there is none."""
+        self._carried: dict[str, Any] = {}
         self.exit_status: str | None = None
         self.fraction = 0.0
         """The progress last reported, from 0 to 1."""
@@ -71,7 +72,7 @@ class Context:
     def log(self) -> FilteringBoundLogger:
         """A structlog logger, bound to this job."""
         logger: FilteringBoundLogger = log.bound_logger(
-            job=self.name, id=self.id, attempt=self.attempt
+            job=self.name, id=self.id, attempt=self.attempt, **self._carried
         )
         return logger
 

@@ -29,6 +29,7 @@ class LiveContext(Context):
             None if owner is None else outcomes[owner],
         )
         self._attempt, self._host = attempt, attempt.worker.host
+        self._carried = node.top.state.dispatched.carried or {}
 
     @property
     def runtime(self) -> Any:

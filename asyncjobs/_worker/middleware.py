@@ -8,6 +8,7 @@ from contextlib import AsyncExitStack
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from .._values import carried
 from .threads import ThreadCall
 
 if TYPE_CHECKING:
@@ -35,7 +36,8 @@ async def _call_in_child(
     attempt: Attempt, args: tuple[Any, ...], kwargs: dict[str, Any], child: Child
 ) -> Any:
     attempt.note_start()
-    return await child.call(attempt.job, args, kwargs, attempt.context)
+    variables = carried.addresses(attempt.worker.host.access.carry)
+    return await child.call(attempt.job, (args, kwargs, variables), attempt.context)
 
 
 async def _call_here(

@@ -59,8 +59,8 @@ class Child:
             await self._converse(self._learn, job)
             self._known.add(job.name)
 
-    async def call(self, job: Job[..., Any], args: Any, kwargs: Any, context: Context) -> Any:
-        return await self._converse(self._call, job, args, kwargs, context)
+    async def call(self, job: Job[..., Any], arguments: tuple[Any, ...], context: Context) -> Any:
+        return await self._converse(self._call, job, arguments, context)
 
     async def _converse(self, talk: Callable[..., Answer], *args: Any) -> Any:
         self._is_idle = False  # here, since a cancel may come before the thread has begun
@@ -79,12 +79,14 @@ class Child:
                 raise EOFError
             return self._receive()
 
-    def _call(self, job: Job[..., Any], args: Any, kwargs: Any, context: Context) -> Answer:
+    def _call(self, job: Job[..., Any], arguments: tuple[Any, ...], context: Context) -> Answer:
         """Run the job over there, acting for it here."""
         c = context
         fields = c.id, c.name, c.attempt, c.scheduled_at, c.outcome, c.checkpoint
         with self._noticing_death():
-            self._pipe.send(("call", fields, pickle.dumps((args, kwargs)), log_settings()))
+            self._pipe.send(
+                ("call", fields, pickle.dumps((*arguments, c._carried)), log_settings())
+            )
             while True:
                 match self._receive():
                     case "progress", (fraction, message, exit_status):

@@ -21,9 +21,11 @@ from .._operations.claim import ClaimStatus
 from .._operations.demand import LAST_CHANCE, LENDERS, Claimant, Demand
 from .._operations.exchange import Offer, Reply
 from .._operations.saving import MOST_BYTES
+from .._plans.job import known_jobs
 from .._rules.attempts import Report, ends_its_siblings
 from .._rules.snoozes import closed_by, shared_gate
-from .attempt import Attempt
+from .attempt import Attempt, ids_of
+from .collected import CollectedAttempt
 from .groups import Group
 from .host import Host
 from .injection import Factory, Injector
@@ -134,7 +136,8 @@ class Worker:
             for node, pools in zip(claims.jobs, claims.pools, strict=True):
                 if node.id in self.attempts:
                     self._lose(self.attempts[node.id])
-                self.attempts[node.id] = attempt = Attempt(self, node, pools, claims)
+                kind = CollectedAttempt if known_jobs[node.name].collecting else Attempt
+                self.attempts[node.id] = attempt = kind(self, node, pools, claims)
                 self.slots.enqueue(attempt)
             if LAST_CHANCE in claims.pools[0]:
                 self._pause_claims(_LAST_CHANCE_ALONE)
@@ -190,7 +193,8 @@ class Worker:
         for attempt in self.slots.withdraw(unwanted):
             self._forget(attempt)
             self.allowance += 1
-            self.submit(attempt.report("unstarted"))
+            for _, report in attempt.parts(attempt.report("unstarted")):
+                self.submit(report)
 
     def stop_taking_work(self) -> None:
         self.is_taking_work = False
@@ -249,6 +253,26 @@ class Worker:
         assert attempt.group is not None
         self._left_groups.append(attempt.group)
         self.slots.release(attempt, duration)
+        if attempt.calls:
+            for call, outcome in attempt.parts(report):
+                self._note_outcome(call, outcome, duration)
+        else:
+            self._note_outcome(attempt, report, duration)
+        if attempt.is_overdue:
+            self._count_hung_threads(-1)
+        if LAST_CHANCE in attempt.pools:
+            self._claims_again_at = 0.0
+        if not self.completed % _TURN and self.slots.waiting:
+            # The store's thread needs the GIL between statements, and would wait 5 ms for it each
+            # time. Letting it go first has the database work while the next jobs run.
+            time.sleep(1e-6)
+        if not self._is_refill_planned:
+            self._is_refill_planned = True
+            self.client.loop.call_soon(self._refill)
+
+    # Its own.
+
+    def _note_outcome(self, attempt: Attempt, report: Report, duration: float) -> None:
         report.worker = self._label
         self.reports.append(report)
         if report.what == "completed":
@@ -262,21 +286,8 @@ class Worker:
         elif report.is_shared:
             closed = shared_gate(attempt.node).name
             self.give_back(lambda each: closed in closed_by(each.node))
-        if attempt.is_overdue:
-            self._count_hung_threads(-1)
-        if LAST_CHANCE in attempt.pools:
-            self._claims_again_at = 0.0
-        if not self.completed % _TURN and self.slots.waiting:
-            # The store's thread needs the GIL between statements, and would wait 5 ms for it each
-            # time. Letting it go first has the database work while the next jobs run.
-            time.sleep(1e-6)
-        if not self._is_refill_planned:
-            self._is_refill_planned = True
-            self.client.loop.call_soon(self._refill)
         if self._logs_info or report.error is not None:
             log_outcome(attempt, report, duration)
-
-    # Its own.
 
     def _refill(self) -> None:
         """Once for all the jobs that have finished in one turn of the loop."""
@@ -286,6 +297,10 @@ class Worker:
 
     def _obey(self, reply: Reply, statuses: Mapping[int, ClaimStatus]) -> None:
         for attempt in list(self.attempts.values()):
+            if isinstance(attempt, CollectedAttempt):
+                if not attempt.obey(reply.reviewed, statuses):
+                    self._lose(attempt)
+                continue
             node = attempt.node
             if reply.reviewed is not None and (node.root or node.id) not in reply.reviewed:
                 continue
@@ -301,7 +316,7 @@ class Worker:
         if forgotten := statuses.keys() - self.attempts.keys():
             unsettled = [self.reports, *self.client.writer.doubtful]
             forgotten -= {report.job for reports in unsettled for report in reports}
-            for id in forgotten - {attempt.node.id for attempt in self.lost}:
+            for id in forgotten - ids_of([*self.attempts.values(), *self.lost]):
                 self.submit(Report(id, statuses[id].root, statuses[id].claim_id, "interrupted"))
 
     def _lose(self, attempt: Attempt) -> None:

@@ -55,6 +55,7 @@ def fake(runtime: Runtime, only: Iterable[Job[..., Any]] | None = None) -> Itera
             raise TypeError(f"only takes jobs, not {job!r}: write only=[some_job], no call")
     access, before = runtime._access, runtime._access.dispatcher
     with start_blocking_portal() as portal, portal.wrap_async_context_manager(_shelf()) as shelf:
+        shelf.carry = access.carry
         access.dispatcher = recorder = _Recorder(access, jobs, portal, shelf)
         try:
             yield recorder.bus

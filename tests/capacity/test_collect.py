@@ -1,0 +1,161 @@
+import asyncio
+import os
+from dataclasses import dataclass
+
+import pytest
+
+from asyncjobs import (
+    PREVIOUS,
+    Inject,
+    InvalidArguments,
+    InvalidPlan,
+    JobFailed,
+    Limit,
+    Rate,
+    Runtime,
+    Snooze,
+    batch,
+    chain,
+    collect,
+    job,
+)
+from asyncjobs.testing import fake
+
+from ..controls.doors import doors
+from ..support.waiting import ended, reaches, result, until
+from .jobs import act, script, started
+
+
+@collect(size=3, within=2, retries=1, backoff=10)
+async def shout(words: list[str]) -> list[str | Exception]:
+    act("".join(words))
+    return [script[word].pop(0) if script.get(word) else word.upper() for word in words]
+
+
+@dataclass
+class Row:
+    table: str
+    value: int
+
+
+@collect(size=10, within=0, key=lambda row: row.table)
+def insert(rows: "list[Row]", *, offset: int = Inject(lambda: 100)) -> "list[Row]":
+    act(str([row.value for row in rows]))
+    return [Row(row.table, row.value + offset) for row in rows]
+
+
+@collect(size=2, within=0, process=True)
+def pids(numbers: list[int]) -> list[int]:
+    return [os.getpid()] * len(numbers)
+
+
+@collect(size=2, within=60, limit=Limit(1))
+async def visit(names: list[str]) -> None:
+    await doors.visit("".join(names))
+
+
+@collect(within=0, timeout=0.05)
+async def faulty(modes: list[str]) -> list[int]:
+    await asyncio.sleep(60 if "slow" in modes else 0)
+    return [1]
+
+
+@job
+async def echo(text: str) -> str:
+    return text
+
+
+async def test_calls_run_together_once_there_are_enough_or_the_time_is_up(timed, clock):
+    handle = await timed.dispatch(batch([shout(letter) for letter in "abcdefg"]))
+    await clock.advance(1)
+    step = await timed.dispatch(chain(echo("h"), shout(PREVIOUS), echo(PREVIOUS)))
+    await clock.advance(0.9)
+    assert started == ["abc", "def"]
+    await clock.advance(0.1)
+    assert started[2:] == ["gh"]
+    assert (await result(handle), await result(step)) == ([*"ABCDEFG"], "H")
+
+
+async def test_each_call_has_its_own_failure_and_retries(timed, clock):
+    script.update(a=[ValueError("once")], b=[ValueError("once"), ValueError("twice")])
+    a, b, c = await timed.dispatch_many([shout(letter) for letter in "abc"])
+    await clock.advance(12)
+    assert started == ["abc", "ab"]
+    assert [(await each.snapshot()).attempt for each in (a, b, c)] == [2, 2, 1]
+    assert (await result(a), await result(c)) == ("A", "C")
+    with pytest.raises(JobFailed, match="twice"):
+        await result(b)
+
+
+async def test_a_rate_counts_attempts_and_an_attempt_can_snooze_for_all(timed, clock):
+    script["def"] = [Snooze(60, shared=True)]
+    calls = [shout(letter).options(rate=Rate(1, per=10)) for letter in "abcdefghi"]
+    handle = await timed.dispatch(batch(calls))
+    await clock.advance(69)
+    assert started == ["abc", "def"]
+    await clock.advance(11)
+    assert await result(handle) == [*"ABCDEFGHI"] and len(started) == 4
+
+
+@pytest.mark.parametrize(("mode", "error"), [("short", "got 2 items and"), ("slow", "timeout")])
+async def test_a_wrong_length_or_a_timeout_fails_all(runtime, mode, error):
+    for handle in await runtime.dispatch_many([faulty(mode)] * 2):
+        with pytest.raises(JobFailed, match=error):
+            await result(handle)
+
+
+async def test_keys_keep_items_apart_and_types_threads_and_processes_work(runtime):
+    rows = [Row("ab"[i % 2], i) for i in range(4)]
+    handle = await runtime.dispatch(batch([insert(row) for row in rows]))
+    assert await result(handle) == [Row(row.table, row.value + 100) for row in rows]
+    assert sorted(started) == ["[0, 2]", "[1, 3]"]
+    assert os.getpid() not in await result(await runtime.dispatch(batch([pids(1), pids(2)])))
+
+
+async def test_one_cancel_spares_the_others_and_all_of_them_interrupt(runtime):
+    a, b, c, d = await runtime.dispatch_many([visit(name) for name in "abcd"])
+    await until(lambda: doors.inside == {"ab"})
+    await a.cancel()
+    await reaches(a, status="cancelling")
+    await result(await runtime.dispatch(echo("a round trip later")))
+    assert doors.inside == {"ab"}
+    doors.open("ab")
+    assert [(await ended(each)).status for each in (a, b)] == ["cancelled", "completed"]
+    await until(lambda: doors.inside == {"cd"})
+    await c.delete(force=True)
+    await d.cancel()
+    assert (await ended(d)).status == "cancelled" and not doors.inside
+
+
+async def test_a_shutdown_puts_every_call_back(db):
+    async with Runtime(db, shutdown_timeout=0) as runtime:
+        handle = await runtime.dispatch(batch([visit("a"), visit("b")]))
+        await until(lambda: doors.inside)
+    doors.open("ab")
+    async with runtime:
+        assert await result(handle) == [None, None]
+
+
+async def test_a_fake_records_each_call_and_checks_its_item():
+    with fake(runtime := Runtime(":memory:")) as bus:
+        await runtime.dispatch(shout("a"))
+    assert bus.dispatched == [shout("a")]
+    with pytest.raises(InvalidArguments):
+        shout(["a"])
+
+
+def test_what_cannot_be_collected_is_refused():
+    async def fine(items: list[int]) -> None: ...
+    async def two(items: list[int], more: int) -> None: ...
+    async def no_list(item: int) -> None: ...
+
+    for function in (two, no_list):
+        with pytest.raises(TypeError, match="takes one list"):
+            collect(name="refused")(function)
+    for options in ({"unique": True}, {"ordered": "items"}, {"rate": Rate(1, 1, cost="items")}):
+        with pytest.raises(InvalidPlan):
+            collect(name="refused", **options)(fine)
+    with pytest.raises(TypeError, match="parentheses"):
+        collect(fine)
+    with pytest.raises(InvalidArguments, match="cannot be PREVIOUS"):
+        insert(PREVIOUS)
