@@ -31,6 +31,12 @@ def _is_left_out(test):
     return WINDOWS and any(fnmatchcase(test, pattern) for pattern in patterns)
 
 
+def _name_of(item):
+    """Its id, ending in "uvloop" if it asks for that in a parameter that the id does not show."""
+    backend = item.callspec.params.get("anyio_backend") if hasattr(item, "callspec") else None
+    return item.nodeid.removeprefix("tests/") + "uvloop" * ("'use_uvloop': True" in repr(backend))
+
+
 def pytest_ignore_collect(collection_path):
     return _is_left_out(collection_path.relative_to(Path(__file__).parent).as_posix()) or None
 
@@ -43,7 +49,7 @@ def _is_redundant(item):
 
 def pytest_collection_modifyitems(config, items):
     items[:] = [item for item in items if not _is_redundant(item)]
-    left_out = {item for item in items if _is_left_out(item.nodeid.removeprefix("tests/"))}
+    left_out = {item for item in items if _is_left_out(_name_of(item))}
     config.hook.pytest_deselected(items=list(left_out))
     items[:] = [item for item in items if item not in left_out]
 

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -32,11 +33,11 @@ def test_the_scaffolded_test_passes_and_nothing_is_overwritten(invoke, tmp_path,
     monkeypatch.chdir(tmp_path)
     (tmp_path / "tasks").mkdir()
     (tmp_path / "tasks" / "__init__.py").touch()
-    assert "Created tasks/send_report.py" in invoke("new", "tasks/SendReport").text
-    assert "Created more/resize_image.py" in invoke("new", "more/resize-image.py").text
+    assert f"Created tasks{os.sep}send_report.py" in invoke("new", "tasks/SendReport").text
+    assert f"Created more{os.sep}resize_image.py" in invoke("new", "more/resize-image.py").text
     tested = subprocess.run(
         [sys.executable, "-m", "pytest", "-q"],
-        env={"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
+        env=os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
         capture_output=True,
         text=True,
     )

@@ -14,6 +14,7 @@ import pytest
 from asyncjobs import Runtime, StoreError
 
 from ..crashes.tools import echo, sql
+from ..support.system import WINDOWS
 
 # The warm-up imports everything while the process can still read the installation.
 AS_NOBODY = """
@@ -90,7 +91,7 @@ async def test_what_cannot_be_used_is_refused_clearly_and_left_untouched(path, t
     (tmp_path / "notes.txt").write_text("not a database\n" * 100)
     (tmp_path / "short.txt").write_text("hi\n")
     (tmp_path / "byte.txt").write_text("\n")
-    os.mkfifo(tmp_path / "pipe")
+    (tmp_path / "pipe").write_text("|") if WINDOWS else os.mkfifo(tmp_path / "pipe")
     before = contents(tmp_path)
     for name, words in {
         "jobs.db": "newer asyncjobs.*upgrade",

@@ -16,6 +16,7 @@ from asyncjobs._stores.sqlite.folder import Folder
 from asyncjobs._stores.sqlite.hints import Hints
 
 from ..crashes.tools import echo, sql
+from ..support.system import WINDOWS, open_descriptors
 from ..support.waiting import until
 from .opening import opened
 
@@ -58,7 +59,7 @@ async def test_wake_ups_come_without_polling_and_nothing_leaks(path, anyio_backe
         async with Runtime(path, work=False) as client:
             assert await client.run(echo(1)) == 1
         gc.collect()
-        return psutil.Process().num_fds()
+        return open_descriptors()
 
     threads = set(threading.enumerate())
     async with Runtime(path):
@@ -99,5 +100,6 @@ async def test_side_files_get_the_databases_permissions_and_stale_ones_are_remov
     (folder / "0-0-dead.port").touch()
     async with Runtime(path) as runtime:
         assert await runtime.run(echo(1)) == 1
-        assert [stat.S_IMODE(each.stat().st_mode) for each in folder.iterdir()] == [0o660] * 2
+        modes = [stat.S_IMODE(each.stat().st_mode) for each in folder.iterdir()]
+        assert modes == [0o666 if WINDOWS else 0o660] * 2
     assert not folder.exists()

@@ -111,6 +111,7 @@ class LentPostgres(Postgres):
 
     def __init__(self):
         self.port = urlsplit(self.url).port
+        self.folder = Path(os.environ.get("TEST_POSTGRES_FOLDER", "")).absolute()
 
     def __enter__(self):
         return self
@@ -130,7 +131,7 @@ async def _fetch(statement, url):
     connection = await asyncpg.connect(url)
     try:
         if ";" not in statement:
-            return await connection.fetch(statement)
+            return await (await connection.prepare(statement)).fetch()  # which no test spies on
         await connection.execute(statement)
         return []
     finally:
@@ -143,4 +144,5 @@ def _as_psql_shows(value):
 
 if __name__ == "__main__":
     with Postgres() as server:
-        sys.exit(subprocess.call(sys.argv[1:], env=os.environ | {"TEST_POSTGRES_URL": server.url}))
+        lent = {"TEST_POSTGRES_URL": server.url, "TEST_POSTGRES_FOLDER": str(server.folder)}
+        sys.exit(subprocess.call(sys.argv[1:], env=os.environ | lent))

@@ -54,6 +54,10 @@ def kill_all(process):
     process.wait()
 
 
+def open_descriptors():
+    return psutil.Process().num_handles() if WINDOWS else psutil.Process().num_fds()
+
+
 def is_gone(pid):
     if WINDOWS:
         return not psutil.pid_exists(int(pid))
