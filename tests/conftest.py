@@ -56,6 +56,8 @@ def pytest_collection_modifyitems(config, items):
 
 def skip_unless_in_ci(reason):
     """CI installs everything that the tests need, so there a missing program is a failure."""
+    if WINDOWS:  # under Wine, those programs are on the Linux side
+        pytest.skip(reason)
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 

@@ -9,7 +9,9 @@ REASONS = {
     ],
     "It starts, stops or reconfigures a server, and the only one is on the Linux side": [
         "stores/test_pgbouncer.py",
-        "loads/test_identity.py::*failover*",
+        "*::test_after_a_failover_*",
+        "*::test_nor_its_cancel_its_progress_or_its_checkpoint*",
+        "*::test_work_goes_on_from_what_the_standby_had*",
     ],
     "Chromium is on the Linux side": ["web/test_browser.py"],
     "Windows does not fork": [
@@ -18,7 +20,16 @@ REASONS = {
         "*::test_a_signal_to_a_process_that_a_job_forked_*",
     ],
     "Windows has no SIGTERM that a process can hear, and no SIGSTOP": [
+        "*::test_a_frozen_worker_loses_its_jobs_*",
         "*::test_a_signal_cancels_the_plan_and_runs_its_finally[[]15-*",
+    ],
+    "Windows lets nobody delete or rename an open file": [
+        "*::test_nothing_is_acknowledged_once_a_file_is_gone*",
+        "*::test_a_worker_whose_file_is_deleted_*",
+    ],
+    "Wine has no symbolic links, and one user": [
+        "*::test_two_names_for_one_file_*",
+        "*::test_a_path_that_cannot_be_written_*",
     ],
     "It reads a pseudo-terminal": [
         "*::test_a_terminal_gets_one_harmless_line_for_each_job*",

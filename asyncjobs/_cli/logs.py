@@ -2,7 +2,6 @@
 
 import json
 import logging
-import os
 import sys
 import time
 from collections.abc import MutableMapping
@@ -37,13 +36,19 @@ def configure(style: LogStyle) -> None:
     if style.format == "json" or (style.format == "auto" and not on_terminal):
         handler.setFormatter(_Json())
     else:
-        has_colour = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-        handler.setFormatter(_Lines(on_terminal and has_colour))
+        handler.setFormatter(_Lines(on_terminal and _shows_colour()))
     # Everything goes through `logging`, which is where error trackers listen.
     logging.root.addHandler(handler)
     logging.captureWarnings(True)
     log.set_default_level(getattr(logging, style.level.upper()))
     log.route_structlog_to_logging()
+
+
+def _shows_colour() -> bool:
+    from rich.console import Console  # slow, and a worker without a terminal does not need it
+
+    terminal = Console(stderr=True)
+    return not (terminal.no_color or terminal.is_dumb_terminal or terminal.legacy_windows)
 
 
 def _fields(record: logging.LogRecord) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from asyncjobs import Runtime, chain, current, job
 from asyncjobs._stores import presence
 
 from ..support.ledger import record
+from ..support.system import WINDOWS
 from ..support.waiting import counts, until
 from .tools import freeze, hold, is_postgres, note, release, sql
 
@@ -71,7 +72,7 @@ async def test_a_worker_whose_loop_is_blocked_for_many_leases_is_not_taken_for_d
     blocker = await client.dispatch(block_the_loop(ledger.path, 7 * LEASE))
     await ledger.has("blocking")
     async with Runtime(db):
-        if not is_postgres(db):  # as a cleaner of temporary files might
+        if not is_postgres(db) and not WINDOWS:  # as a cleaner of temporary files might
             for name in os.listdir(f"{db}-asyncjobs"):
                 if name.endswith(".lock"):
                     await asyncio.to_thread(os.unlink, f"{db}-asyncjobs/{name}")

@@ -2,7 +2,6 @@ import pytest
 
 from ..conftest import skip_unless_in_ci
 from ..support.postgres import HOW_TO_INSTALL, Postgres, find_binaries
-from ..support.system import WINDOWS
 from .proxy import Proxy
 
 
@@ -20,8 +19,6 @@ def path(tmp_path):
 @pytest.fixture(scope="session")
 def own_postgres():
     """A server that tests may restart or reconfigure, and must leave running."""
-    if WINDOWS:
-        pytest.skip("the only server is on the Linux side")
     if find_binaries() is None:
         skip_unless_in_ci(HOW_TO_INSTALL)
     with Postgres() as server:

@@ -156,6 +156,17 @@ async def test_the_log_stays_level_after_a_dispatch_on_the_applications_connecti
         assert await own.execute_fetchall("PRAGMA wal_autocheckpoint") == [(900,)]
 
 
+async def test_a_database_that_ends_in_ctrl_z_keeps_its_last_byte(path):
+    """Windows's C library cuts that off when a file is opened for writing as text."""
+    async with Runtime(path, work=False):
+        sql(path, "CREATE TABLE mine AS SELECT x'1A' AS x")
+    before = path.read_bytes()
+    assert before.endswith(b"\x1a")
+    async with Runtime(path, work=False):
+        assert path.stat().st_size == len(before)
+    assert sql(path, "SELECT hex(x) FROM mine") == ["1A"]
+
+
 async def test_too_old_an_sqlite_is_refused_at_once(path, monkeypatch):
     monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 31, 1))
     with pytest.raises(StoreError, match=r"needs SQLite 3\.33 or later"):

@@ -100,7 +100,7 @@ async def server_process(*arguments, cwd=ROOT, **environment):
     process = subprocess.Popen(
         [sys.executable, *map(str, arguments), str(port)],
         cwd=cwd,
-        env=os.environ | environment,
+        env=os.environ | {name: str(value) for name, value in environment.items()},
         **FOREGROUND,
     )
     try:

@@ -13,6 +13,7 @@ from fastapi import FastAPI
 from asyncjobs import Runtime, batch
 from asyncjobs.web import dashboard
 
+from ..support.system import FOREGROUND, INTERRUPTED, WINDOWS, ask_to_stop
 from ..support.waiting import listed, reaches, until
 from .jobs import notes, parent_pid, waits_for
 from .support import OWN_PAGE, events_of, http_client, server_process
@@ -39,10 +40,13 @@ async def test_sigterm_with_a_stream_open_finishes_what_it_can_and_loses_nothing
         async with http.stream("GET", f"/progress/{slow.id}") as response:
             events = events_of(response)
             assert (await anext(events))["status"] == "running"
-            process.send_signal(signal.SIGTERM)
+            ask_to_stop(process, signal.SIGTERM)
             soon.touch()
             assert not any(event["final"] for event in await listed(events))
-        assert await asyncio.to_thread(process.wait) in (0, -signal.SIGTERM)
+        assert await asyncio.to_thread(process.wait) in (
+            0,
+            INTERRUPTED if WINDOWS else -signal.SIGTERM,
+        )
 
     assert (await quick.snapshot()).status == "completed"
     assert (await slow.snapshot()).status == "pending"
@@ -83,7 +87,7 @@ async def test_of_four_workers_another_streams_and_cancels_the_batch(client, db,
         assert (seen[-1]["status"], seen[-1]["cancelled"]) == ("cancelled", 3)
         assert ledger.lines()[1:] == ["interrupted", "cleaned up"]
 
-        process.send_signal(signal.SIGTERM)
+        ask_to_stop(process, signal.SIGTERM)
         assert await asyncio.to_thread(process.wait) == 0
         assert (await client.stats()).workers == []
 
@@ -107,7 +111,7 @@ async def test_a_process_job_runs_under_hypercorns_daemonic_worker(observer, tmp
     command = "-m", "tests.web.apps", "hypercorn"
     async with server_process(*command, DB=tmp_path / "jobs.db", SHUTDOWN_TIMEOUT="0") as (main, _):
         assert psutil.Process(await observer.run(parent_pid())).ppid() == main.pid
-        main.terminate()
+        ask_to_stop(main, signal.SIGTERM)
         assert await asyncio.to_thread(main.wait) == 0
 
 
@@ -139,7 +143,7 @@ async def main():
 asyncio.run(main())
 """
     with subprocess.Popen(
-        [sys.executable, "-uc", code], stdout=subprocess.PIPE, text=True
+        [sys.executable, "-uc", code], stdout=subprocess.PIPE, text=True, **FOREGROUND
     ) as process:
         try:
             url = httpx.URL((await asyncio.to_thread(process.stdout.readline)).strip())
@@ -155,7 +159,7 @@ asyncio.run(main())
                     ("localhost:1", 200),
                 ):
                     assert (await http.get(url, headers={"Host": host})).status_code == status
-                process.send_signal(leave)
+                ask_to_stop(process, leave)
                 assert await asyncio.to_thread(process.wait) == 0
             assert process.stdout.read() == "closed\n"
         finally:

@@ -14,6 +14,9 @@ assert sys.platform != "win32"
 CLOSING_DROPS_LOCKS = True
 """Whether closing any descriptor of a file takes away SQLite's locks on it in this process."""
 
+READ_WRITE = os.O_RDWR
+"""The flags for `os.open`."""
+
 _private_descriptors: dict[int, os.stat_result] = {}
 
 _MODES = {"shared": fcntl.F_RDLCK, "exclusive": fcntl.F_WRLCK, "free": fcntl.F_UNLCK}
@@ -22,7 +25,7 @@ _MODES = {"shared": fcntl.F_RDLCK, "exclusive": fcntl.F_WRLCK, "free": fcntl.F_U
 def create_held(path: Path, like: Path) -> int:
     """Make a file that is held from its first moment until its descriptor closes, as at a death."""
     draft = path.with_name(f"{path.name}.new")
-    descriptor = os.open(draft, os.O_RDWR | os.O_CREAT, 0o600)
+    descriptor = os.open(draft, READ_WRITE | os.O_CREAT, 0o600)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX)
         share_like(like, draft)

@@ -14,13 +14,16 @@ from . import windows_api as api  # noqa: E402
 
 CLOSING_DROPS_LOCKS = False
 
+# Opened for writing as text, a file loses its last byte if that is Ctrl-Z.
+READ_WRITE = os.O_RDWR | os.O_BINARY
+
 _GENERIC_READ, _SHARE_READ, _SHARE_DELETE, _OPEN_EXISTING = 0x80000000, 1, 4, 3
 _FAIL_IMMEDIATELY, _EXCLUSIVE = 1, 2
 
 
 def create_held(path: Path, like: Path) -> int:
     """Being open for writing is the lock. It also keeps the file from being deleted."""
-    return os.open(path, os.O_RDWR | os.O_CREAT)
+    return os.open(path, READ_WRITE | os.O_CREAT)
 
 
 def is_held(path: Path) -> bool:

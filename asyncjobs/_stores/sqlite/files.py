@@ -92,7 +92,7 @@ def _open(name: str) -> int:
             if os.path.samestat(os.fstat(entry[0]), wanted):
                 return entry[0]
             _spare.append(entry)
-    descriptor = os.open(name, os.O_RDWR)
+    descriptor = os.open(name, system.READ_WRITE)
     system.keep_from_children(descriptor)
     return descriptor
 
