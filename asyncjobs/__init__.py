@@ -16,7 +16,7 @@ from ._base.errors import (
     StoreError,
     StoreUnavailable,
 )
-from ._base.snapshot import Failure, HistoryEntry, Snapshot, Status
+from ._base.snapshot import Failure, HistoryEntry, OutputEntry, Snapshot, Status
 from ._base.stats import Stats
 from ._client.handle import Handle
 from ._plans.collect import collect
@@ -25,11 +25,15 @@ from ._plans.controls import Debounce, Limit, Ordered, Rate
 from ._plans.flow import Flow, Step, end, fail, flow, step, stop
 from ._plans.job import Call, Job, job
 from ._plans.plan import Plan
+from ._plans.race import Race, race
+from ._plans.waiting import Signal, Sleep, Wait, sleep
+from ._plans.workflow import Workflow, workflow
 from ._runtime.blocking import BlockingHandle
 from ._runtime.context import Context, current
 from ._runtime.runtime import Runtime
 from ._script.runner import run
 from ._values.markers import PREVIOUS, Inject
+from ._worker.workflows.context import changed
 
 __all__ = [
     "PREVIOUS",
@@ -57,10 +61,14 @@ __all__ = [
     "Limit",
     "NotFound",
     "Ordered",
+    "OutputEntry",
     "Plan",
+    "Race",
     "Rate",
     "Retry",
     "Runtime",
+    "Signal",
+    "Sleep",
     "Snapshot",
     "Snooze",
     "Stats",
@@ -68,17 +76,23 @@ __all__ = [
     "Step",
     "StoreError",
     "StoreUnavailable",
+    "Wait",
+    "Workflow",
     "batch",
     "chain",
+    "changed",
     "collect",
     "current",
     "end",
     "fail",
     "flow",
     "job",
+    "race",
     "run",
+    "sleep",
     "step",
     "stop",
+    "workflow",
 ]
 
 # Tracebacks and reprs show the names that users import.

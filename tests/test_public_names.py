@@ -8,11 +8,11 @@ import asyncjobs
 import asyncjobs.testing
 
 NAMES = """
-PREVIOUS AsyncJobsError Batch BlockingHandle
-Call Chain Context Debounce Failure Flow GiveUp Handle HistoryEntry Inject
-InvalidArguments InvalidPlan InvalidState Job JobCancelled JobFailed JobStopped KeyConflict Limit
-NotFound Ordered Plan Rate Retry Runtime Snapshot Snooze Stats Status Step StoreError
-StoreUnavailable batch chain collect current end fail flow job run step stop
+PREVIOUS AsyncJobsError Batch BlockingHandle Call Chain Context Debounce Failure Flow GiveUp Handle
+HistoryEntry Inject InvalidArguments InvalidPlan InvalidState Job JobCancelled JobFailed JobStopped
+KeyConflict Limit NotFound Ordered OutputEntry Plan Race Rate Retry Runtime Signal Sleep Snapshot
+Snooze Stats Status Step StoreError StoreUnavailable Wait Workflow batch chain changed collect
+current end fail flow job race run sleep step stop workflow
 """
 
 

@@ -65,6 +65,10 @@ class JobCancelled(NotCompleted):
 class JobStopped(NotCompleted):
     """Awaited work was stopped, and can be restarted."""
 
+    def __str__(self) -> str:
+        error = self.snapshot.error
+        return super().__str__() + ("" if error is None else printable(f": {error}"))
+
 
 class JobFailed(NotCompleted):
     """Awaited work failed. Prints the job that failed and its traceback."""

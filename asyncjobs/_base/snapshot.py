@@ -17,7 +17,7 @@ from .text import nearest, storable
 
 
 class Status(StrEnum):
-    """How a plan stands. `abandoned` appears only in a flow's history."""
+    """How a plan stands. `abandoned` appears only in the history of a flow or a workflow."""
 
     pending = "pending"
     running = "running"
@@ -134,7 +134,7 @@ class Snapshot:
     id: str
     parent_id: str | None
     name: str
-    kind: Literal["job", "chain", "batch", "flow"]
+    kind: Literal["job", "chain", "batch", "flow", "race", "sleep", "wait", "workflow"]
     key: str | None
     tags: tuple[str, ...]
     queue: str
@@ -195,3 +195,14 @@ class HistoryEntry:
 
     def __post_init__(self) -> None:
         _make_error_true(self)
+
+
+@dataclass(frozen=True, slots=True)
+class OutputEntry:
+    """One value that a job emitted. Positions count from 1, across the dispatched plan."""
+
+    position: int
+    id: str
+    """The job's."""
+    attempt: int
+    value: Any

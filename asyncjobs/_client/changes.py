@@ -15,7 +15,7 @@ from .health import Health
 from .watcher import Watcher
 
 Seen = tuple[Snapshot, int]
-"""A plan's snapshot without its arguments, and how many of its members have ended."""
+"""A plan's snapshot without its arguments, and the count that `watched` gives."""
 
 _PAGE = 1000
 _SHORTEST_PAUSE = 0.02

@@ -17,6 +17,7 @@ import msgspec
 from .._base import log
 from .._base.errors import InvalidState, StoreError, StoreUnavailable
 from .._base.snapshot import Snapshot
+from .._base.time import wall_clock
 from .._base.unsuspended import is_blocking_call
 from .._operations.dispatch import Dispatch
 from .._operations.timers import go_on_with_postponed
@@ -125,6 +126,9 @@ class Client:
             partial(read_large, "args", *parse_public_id(snapshot.id) or (0, 0))
         )
         return replace(snapshot, args=msgspec.json.decode(text or "{}"))
+
+    def now(self) -> int:
+        return (self.store.clock or wall_clock)()
 
     def caller(self) -> Caller | None:
         """The job that is calling, if it runs on this client's worker."""

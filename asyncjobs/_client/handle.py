@@ -6,15 +6,17 @@ from collections.abc import AsyncIterable, AsyncIterator, Generator, Iterable
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
-from typing import TYPE_CHECKING, Any, Generic
+from typing import TYPE_CHECKING, Any, Generic, overload
 
 from .._base.errors import InvalidArguments, InvalidState, JobCancelled, JobFailed, JobStopped
-from .._base.snapshot import HistoryEntry, Snapshot, Status, statuses_of
+from .._base.snapshot import HistoryEntry, OutputEntry, Snapshot, Status, statuses_of
+from .._base.text import MAX_KEY, label, whole_number
 from .._base.time import instant
-from .._operations import erase, steering
+from .._operations import erase, signals, steering
 from .._plans.compile import setting_below
 from .._plans.options import priority_level, queue_name
 from .._plans.plan import Plan, R
+from .._plans.waiting import Signal
 from .._queries import snapshots
 from .._queries.history import history
 from .._queries.results import Result
@@ -128,6 +130,16 @@ class Handle(Generic[R]):
             for failed in page:
                 yield await client.with_large_args(failed)
 
+    async def output(self, after: int | None = None) -> AsyncIterator[OutputEntry]:
+        """What the dispatched plan's jobs emit, until this plan has ended or stopped.
+
+        To resume, give the `position` of the last entry that you have.
+        """
+        start = 0 if after is None else whole_number(after, "after", least=0)
+        in_callback = self._is_in_callback()
+        async for entry in members.output_entries(self._client, self._ref, start, in_callback):
+            yield entry
+
     def history(self) -> History:
         """Its attempts, steps, callbacks and restarts, in every run, oldest first.
 
@@ -169,6 +181,37 @@ class Handle(Generic[R]):
             None if queue is None else queue_name(queue),
         )
         await self._write(partial(steering.update, self._ref, *changes))
+
+    @overload
+    async def send(
+        self, signal: Signal[None], *, key: str | None = None, connection: Any = None
+    ) -> None: ...
+    @overload
+    async def send(
+        self, signal: Signal[T], value: T, *, key: str | None = None, connection: Any = None
+    ) -> None: ...
+    async def send(
+        self,
+        signal: Signal[Any],
+        value: Any = None,
+        *,
+        key: str | None = None,
+        connection: Any = None,
+    ) -> None:
+        """Put a value in the dispatched plan's mailbox, for one `signal.wait()`, now or later.
+
+        A repeated `key` adds nothing. `connection` is as in `dispatch`.
+        """
+        if not isinstance(signal, Signal):
+            raise TypeError(f"send() takes a Signal, not {signal!r}: write Signal(name, type)")
+        key = None if key is None else label(key, "key", MAX_KEY)
+        client, ref = self._client, self._ref
+        letter = signals.Letter(signal.name, signal._dump(value), key)
+        if connection is not None:
+            await client.store.within(connection, partial(signals.post, ref, letter))
+        else:
+            send = partial(signals.send, ref, letter)
+            await client.writer.submit(send, [ref.root], size=len(letter.value))
 
     async def add(self, plans: Plan[Any] | Iterable[Plan[Any]] | AsyncIterable[Plan[Any]]) -> None:
         """Grow a batch whose outcome is not set.

@@ -1,10 +1,10 @@
-"""A plan's members, page by page and again as they change: for a handle's iterators."""
+"""A plan's members and output, page by page and again as they change: for a handle's iterators."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from functools import partial
 
-from .._base.snapshot import Status
-from .._queries import snapshots
+from .._base.snapshot import OutputEntry, Status
+from .._queries import output, snapshots
 from .._queries.results import Result, ready_results
 from .._rules.ids import Ref
 from .._stores.base import Operation, T, Tx
@@ -74,3 +74,19 @@ async def result_pages(
             await follower.changed()
         # Short pages while an early member holds the rest up.
         start, count = start + len(page), min(PAGE, 2 * len(page) + 8)
+
+
+async def output_entries(
+    client: Client, ref: Ref, after: int, in_callback: bool
+) -> AsyncIterator[OutputEntry]:
+    follower = _Follower(client, ref)
+    while True:
+        look = partial(output.page, ref, after, PAGE, in_callback=in_callback)
+        page, has_more, status = await follower.read(look)
+        for entry in page:
+            after = entry.position
+            yield entry
+        if not has_more:
+            if status.is_final:
+                return
+            await follower.changed()

@@ -6,6 +6,7 @@ from typing import Any
 
 from .._base.errors import NotFound
 from .._plans.job import known_jobs
+from .._plans.waiting import value_codecs
 from .._queries.history import Read
 from .._queries.results import Members, Result, Value, member_results
 from .._queries.rows import read_large
@@ -38,8 +39,10 @@ async def rebuild(stored: Result, read: Read, wanted: Codec = OPEN) -> Any:
 
 
 def _load(value: Value, data: str, wanted: Codec) -> Any:
-    job = known_jobs.get(value.job)
-    return wanted.load(data) if job is None else wanted.receive(data, job.result_codec)
+    if (job := known_jobs.get(value.job)) is not None:
+        return wanted.receive(data, job.result_codec)
+    of_signal = None if data == "null" else value_codecs.get(value.job)  # a default may be None
+    return wanted.load(data) if of_signal is None else wanted.receive(data, of_signal)
 
 
 def _gone() -> NotFound:

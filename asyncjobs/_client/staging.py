@@ -26,7 +26,7 @@ from .._plans.compile import (
 )
 from .._plans.containers import Batch
 from .._plans.flow import Flow
-from .._plans.job import BYTES_PER_ROW
+from .._plans.job import BYTES_PER_ROW, Call
 from .._plans.plan import Plan, require_plan
 from .._rules.spec import Blueprint, Spec, Staged
 from .._stores.base import Operation
@@ -66,7 +66,7 @@ class Stager:
         if plan._weight <= CHUNK_WEIGHT or isinstance(plan, Flow):
             return compile_plan(plan, setting)
         blueprint = own_blueprint(plan, setting)
-        if plan.kind != "job":
+        if not isinstance(plan, Call):
             await self._stage_members(plan, blueprint, *member_settings(blueprint, setting))
         callbacks = zip(plan._callbacks, callback_settings(blueprint, setting), strict=True)
         set_callbacks(

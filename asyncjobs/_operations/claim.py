@@ -14,13 +14,13 @@ from .._queries.rows import WITH_ARGS, heads
 from .._queries.snapshots import arguments
 from .._queries.survey import Survey
 from .._rules import attempts, lines
-from .._rules.cancel import cancel_mode, interrupted_plans
+from .._rules.cancel import interrupted_plans
 from .._rules.gates import collect_gate
 from .._rules.lifecycle import unfinished_status
 from .._rules.node import CLAIMED, Node
 from .._rules.stop import is_stopped
 from .._rules.views import snapshot_of
-from .._rules.waits import may_start
+from .._rules.waits import is_called_off, may_start
 from .._stores.base import Tx
 from .._stores.sql import UNLESS_LOCKED, among
 from .collecting import claim_companions
@@ -127,7 +127,7 @@ async def review(tx: Tx, worker: int, roots: Collection[int] | None) -> dict[int
         node.id: ClaimStatus(
             node.top.id,
             node.claim_id,
-            not (cancel_mode(node) or is_stopped(node)),
+            not (is_called_off(node) or is_stopped(node)),
             interrupted_plans(node),
         )
         for node in await Loader(tx).load({*(roots or ()), *(id for (id,) in rows)})

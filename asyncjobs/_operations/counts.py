@@ -5,8 +5,9 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from operator import attrgetter, itemgetter
 from typing import Any
 
-from .._queries.counts import FAILURES, MAILBOX, state_in
+from .._queries.counts import FAILURES, state_in
 from .._queries.rows import LOADED
+from .._rules import lines
 from .._rules.node import Node
 from .._rules.state import KINDS
 from .._stores.base import Tx
@@ -67,7 +68,7 @@ async def fold(tx: Tx) -> int:
 def _counted(nodes: Iterable[tuple[Any, ...]]) -> _Changes:
     found = _Changes()
     for (line, queue, name, kind, status, root), count in Counter(nodes).items():
-        if line and line[0] == MAILBOX:
+        if line and line[0] == lines.SIGNAL:
             found["waiting", "", ""] += count
         elif line and kind in KINDS and KINDS[kind].has_function:
             found[state_in(line), queue, name] += count

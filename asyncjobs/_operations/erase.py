@@ -98,8 +98,10 @@ async def _remove(tx: Tx, ids: list[int]) -> None:
         await permits.release(tx, ids)
         await counts.forget(tx, ids)
         await void_tickets(tx, ids)
-        for table in ("asyncjobs_arguments", "asyncjobs_history", "asyncjobs_tags"):
-            await tx.execute(f"DELETE FROM {table} WHERE node {among(1)}", ids)
+        for table in ("arguments", "history", "tags", "undos"):
+            await tx.execute(f"DELETE FROM asyncjobs_{table} WHERE node {among(1)}", ids)
+        for table in ("signals", "output"):
+            await tx.execute(f"DELETE FROM asyncjobs_{table} WHERE root {among(1)}", ids)
         await tx.execute(f"DELETE FROM asyncjobs_nodes WHERE id {among(1)}", ids)
 
 

@@ -9,6 +9,7 @@ from .._queries.loading import by_ids, by_ranges
 from .._queries.survey import SURVEY, read_survey, survey
 from .._rules.attempts import Report, apply_report
 from .._rules.node import CLAIMED
+from .._rules.output import emit
 from .._stores.base import Query, Rows, Tx
 from .._stores.sql import FOR_UPDATE, ROOTS_FIRST_FOR_UPDATE
 from . import permits
@@ -17,6 +18,7 @@ from .claim import Claims, ClaimStatus, add_what_jobs_need, claim, review
 from .demand import Claimant, Demand
 from .erase import drop_orphans
 from .member_keys import without_known_members
+from .signals import sort_posted
 from .timers import wake_due
 from .workspace import Workspace
 
@@ -59,6 +61,9 @@ async def exchange(offer: Offer, tx: Tx) -> Reply:
         return Workspace(tx)
 
     if offer.serves_timers:
+        if found.has_post:
+            unhindered &= await sort_posted(space := await go_on())
+            space = await go_on()
         if _is_due(found.next_timer, tx):
             unhindered &= await wake_due(space := await go_on())
             space = await go_on()
@@ -78,7 +83,8 @@ async def exchange(offer: Offer, tx: Tx) -> Reply:
     await space.save()
     await add_what_jobs_need(space, claims)
 
-    times = [found.next_wake, space.next_due, tx.now if space.has_gate_news else None]
+    at_once = space.has_gate_news or found.has_post
+    times = [found.next_wake, space.next_due, tx.now if at_once else None]
     times += [time for _, time in space.reminders]
     wake_at, wake_in = min((time for time in times if time is not None), default=None), None
     if wake_at is not None and (wake_at <= tx.now or tx.time_passes):
@@ -123,13 +129,15 @@ async def _apply_reports(
     counting = [r for r in reports if (n := jobs.get(r.job)) and n.claim_id == r.claim_id]
     if any(report.added for report in counting):
         counting = await without_known_members(space, counting)
-    plans = [plan for r in counting if r.returned_plan or r.added for plan in r.blueprints()]
+    plans = [plan for r in counting if r.has_plans for plan in r.blueprints()]
     new_ids = await space.ids_for(plans) if plans else iter(())
     counted = 0
     for report in counting:
         if (node := jobs[report.job]).stage == CLAIMED:
             apply_report(space, node, report, new_ids)
             counted += 1
+        elif report.output:  # its transaction had failed, and the outcome has overtaken it
+            emit(space, node, node.state.attempt(node), report.output)
     await space.run()
     if len(counting) < len(reports):
         await drop_orphans(tx, ids)

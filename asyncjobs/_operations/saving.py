@@ -22,7 +22,7 @@ MOST_BYTES = 8 * 1024 * 1024
 
 _KEPT_ATTEMPTS = 100
 _STATE = LOADED.index("state")
-_INSERTED = (*LOADED, "args")
+_INSERTED = (*LOADED, "args", "result")
 _changeable = attrgetter(*LOADED[: _STATE + 1])
 _encoder = msgspec.json.Encoder()
 
@@ -80,6 +80,12 @@ async def insert_history(tx: Tx, entries: Sequence[tuple[Node, Past]]) -> None:
                 node.id,
                 attempt - _KEPT_ATTEMPTS,
             )
+
+
+async def insert_output(tx: Tx, entries: Sequence[tuple[int, Node, int, str]]) -> None:
+    rows = [(n.root or n.id, at, n.id, n.token, attempt, data) for at, n, attempt, data in entries]
+    names = "root", "position", "job", "token", "attempt", "data"
+    await tx.insert("asyncjobs_output", dict(zip(names, zip(*rows, strict=True), strict=True)))
 
 
 async def _set_large_arguments_aside(tx: Tx, nodes: Sequence[Node]) -> None:

@@ -18,8 +18,10 @@ from .._rules.spec import Blueprint, Staged
 from .._rules.tree import CHUNK, BrokenPlan, NewIds
 from .._stores.sql import FOR_UPDATE, ROOTS_FIRST_FOR_UPDATE, UNLESS_LOCKED
 from . import counts
+from .mailbox import supply_mail
 from .permits import save_permits
-from .saving import insert_history, insert_nodes, update_nodes
+from .saving import insert_history, insert_nodes, insert_output, update_nodes
+from .undos import save_undos, supply_undos
 
 _decode_steps = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 _decode_blueprint = msgspec.json.Decoder(Blueprint).decode
@@ -68,7 +70,10 @@ class Workspace(Loader):
         while self.moved:
             await self._move_members(*self.moved.pop())
         run_rules(self)
-        while self.wanted or self.wanted_steps or self.resuming:
+        while self._wants_nodes or self.wanted_mail or self.wanted_undos:
+            if not self._wants_nodes:  # all else has settled, so no wait is about to be cancelled
+                await supply_mail(self)
+                await supply_undos(self)
             await self._supply_children()
             if self.wanted_steps:
                 await self._supply_steps()
@@ -92,6 +97,10 @@ class Workspace(Loader):
         await counts.record(tx, self.created, self.changed.values())
         if self.history:
             await insert_history(tx, self.history)
+        if self.undo_news:
+            await save_undos(self)
+        if self.output:
+            await insert_output(tx, self.output)
         if self.has_gate_news or self.granted or self.reminders or self.new_tickets:
             await save_permits(self)
         news.marked.update([node.top.id for node in self.marked])
@@ -100,6 +109,10 @@ class Workspace(Loader):
     @property
     def has_gate_news(self) -> bool:
         return bool(self.joined or self.released)
+
+    @property
+    def _wants_nodes(self) -> bool:
+        return bool(self.wanted or self.wanted_steps or self.resuming)
 
     def _unreadable(self, node: Node, error: Exception) -> Node:
         if "unknown field" in str(error):

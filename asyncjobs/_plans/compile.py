@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from datetime import datetime
 from functools import lru_cache
+from itertools import takewhile
 from typing import Any
 
 import msgspec
@@ -55,7 +56,7 @@ def compile_plan(plan: Plan[Any], setting: Setting = TOP) -> Blueprint:
     blueprint = own_blueprint(plan, setting)
     if isinstance(plan, Flow):
         blueprint.args = _compile_steps(plan, setting.inside(blueprint.spec))
-    elif plan.kind != "job":
+    elif not isinstance(plan, Call):
         first, later = member_settings(blueprint, setting)
         members = [compile_plan(m, later if i else first) for i, m in enumerate(plan.members)]
         set_members(blueprint, members)
@@ -84,7 +85,7 @@ def own_blueprint(plan: Plan[Any], setting: Setting) -> Blueprint:
     if plan._previous and not setting.has_input:
         raise InvalidPlan(
             f"{job.name} takes PREVIOUS, but nothing comes before it: "
-            "put it after a step of a chain"
+            "put it after a step of a chain, or in a workflow pass the value itself"
         )
     if known_jobs[job.name] is not job and getattr(job.fn, "__closure__", None):
         raise InvalidPlan(
@@ -95,7 +96,7 @@ def own_blueprint(plan: Plan[Any], setting: Setting) -> Blueprint:
     own = plan._options.get("priority", job.priority)
     priority = (setting.priority or 0) if own is None else own
     spec = _spec(plan, setting, queue)
-    return Blueprint("job", job.name, queue, priority, spec, plan._stored, key=key)
+    return Blueprint(plan.kind, job.name, queue, priority, spec, plan._stored, key=key)
 
 
 def member_settings(blueprint: Blueprint, setting: Setting) -> tuple[Setting, Setting]:
@@ -111,7 +112,7 @@ def callback_settings(blueprint: Blueprint, setting: Setting) -> list[Setting]:
     return [
         setting.inside(
             blueprint.spec,
-            has_input=role == "then" or (role == "catch" and "catch" in roles[:index]),
+            has_input=role in ("then", "undo") or (role == "catch" and "catch" in roles[:index]),
             holds_gates=blueprint.kind != "job",
         )
         for index, role in enumerate(roles)
@@ -121,10 +122,12 @@ def callback_settings(blueprint: Blueprint, setting: Setting) -> list[Setting]:
 def setting_below(node: Node) -> Setting:
     """The setting for a plan that is added to this batch, or returned by this job."""
     path = node.path()
-    follows_a_step = any(n.up is not None and n.up.kind == "chain" and n.position > 0 for n in path)
+    # A workflow has its variables, and passes no PREVIOUS on.
+    near = list(takewhile(lambda each: not each.state.has_steps, path))
+    follows_a_step = any(n.up is not None and n.up.kind == "chain" and n.position > 0 for n in near)
     gates = [gate for n in path if n.kind != "job" for gate in n.spec.gates]
     held = frozenset(gate.name for gate in gates if isinstance(gate, LimitGate))
-    has_input = node.state.input is not None or follows_a_step
+    has_input = bool(near) and (node.state.input is not None or follows_a_step)
     spec, is_batch = node.spec, node.kind == "batch"
     return Setting(spec.queue, spec.priority, has_input, len(path), held, spec.tenant, is_batch)
 
@@ -178,6 +181,7 @@ def _spec(plan: Plan[Any], setting: Setting, queue: str = DEFAULT_QUEUE) -> Spec
         return _inherited_spec(setting.queue, setting.priority, setting.tenant, plan._previous)
     fields = {"queue": setting.queue, "priority": setting.priority, **plan._options}
     fields.setdefault("tenant", setting.tenant)
+    fields |= plan._fields
     if "delay" in fields:
         fields["delay"] = micros(fields["delay"])
     if "at" in fields:

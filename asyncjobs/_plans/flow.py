@@ -167,4 +167,4 @@ def _steps_after(route: Route) -> list[str]:
 
 
 def _holds_a_job(plan: Plan[Any]) -> bool:
-    return plan.kind == "job" or any(map(_holds_a_job, plan.members))
+    return plan.kind in ("job", "workflow", "wait") or any(map(_holds_a_job, plan.members))

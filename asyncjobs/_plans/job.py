@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable, Coroutine, Hashable, Iterable
 from typing import (
     Any,
+    ClassVar,
     Generic,
     NamedTuple,
     ParamSpec,
@@ -22,6 +23,7 @@ import msgspec
 
 from .._base.errors import InvalidArguments, InvalidPlan
 from .._base.text import nearest
+from .._rules.spec import Kind
 from .._values.codec import Codec
 from .._values.digest import Detail
 from .._values.origins import module_name_of as module_name_of
@@ -153,7 +155,7 @@ class Job(Generic[P, R]):
 class Call(Plan[R]):
     """One job with its arguments: the smallest plan."""
 
-    kind = "job"
+    kind: ClassVar[Kind] = "job"
     _group = ""
     """Tells apart the calls of a collected job that must not run together."""
 

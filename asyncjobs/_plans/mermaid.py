@@ -7,9 +7,12 @@ from typing import Any
 from .._rules.spec import Ending
 from .containers import Batch
 from .flow import Flow
+from .job import Call
 from .plan import Plan
+from .waiting import Sleep, Wait
 
 _MOST_MEMBERS = 50  # Mermaid refuses a chart with hundreds of edges, and nobody could read one
+_SHAPES = {"job": '["{}"]', "workflow": '[["{}"]]', "sleep": '{{{{"{}"}}}}', "wait": '>"{}"]'}
 
 
 def draw(plan: Plan[Any]) -> str:
@@ -24,11 +27,11 @@ class _Chart:
         self._ids = (f"n{number}" for number in itertools.count(1))
 
     def add(self, plan: Plan[Any], depth: int, step: str | None = None) -> str:
-        title = plan.name.rpartition(".")[2] if plan.kind == "job" else plan.name
+        title = plan.name.rpartition(".")[2] if isinstance(plan, Call) else plan.name
         if step is not None and step != title:
             title = f"{step}: {title}"
-        if plan.kind == "job":
-            node = self._shape(depth, '["{}"]', title)
+        if plan.kind in _SHAPES:
+            node = self._shape(depth, _SHAPES[plan.kind], _waiting(plan) or title)
         else:
             node = next(self._ids)
             self._line(depth, f'subgraph {node} ["{_text(title)}"]')
@@ -70,6 +73,14 @@ class _Chart:
 
     def _line(self, depth: int, line: str) -> None:
         self.lines.append("    " * depth + line)
+
+
+def _waiting(plan: Plan[Any]) -> str | None:
+    if isinstance(plan, Sleep):
+        return (
+            f"sleep {plan.time:g} s" if isinstance(plan.time, int | float) else f"sleep {plan.time}"
+        )
+    return f"wait for {plan.name}" if isinstance(plan, Wait) else None
 
 
 def _text(text: str) -> str:

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import copy
 import inspect
-from collections.abc import Hashable, Iterator
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, Unpack
+import sys
+from collections.abc import Generator, Hashable, Iterator
+from contextvars import ContextVar
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar, Unpack
 
 from .._base.errors import InvalidPlan
 from .._rules.spec import MAX_DEPTH, Kind, Role
@@ -13,7 +15,17 @@ from .options import CALL_ONLY, PlanOptions, checked
 
 R = TypeVar("R", covariant=True)
 
-_ROLES: tuple[Role, ...] = ("then", "catch", "finally")
+_ROLES: tuple[Role, ...] = ("then", "catch", "finally", "undo")
+
+in_workflow = ContextVar("asyncjobs.in_workflow", default=False)
+
+
+class Awaited(NamedTuple):
+    """What a workflow's coroutine yields."""
+
+    plan: Plan[Any]
+    handling: BaseException | None
+    """The exception in whose `except` or `finally` the `await` stands."""
 
 
 class Plan(Generic[R]):
@@ -25,6 +37,8 @@ class Plan(Generic[R]):
     # Defaults on the class keep a bare call, the commonest plan, cheap to make.
     _options: dict[str, Any] = {}  # noqa: RUF012 - replaced, never changed
     _callbacks: tuple[tuple[Role, Plan[Any]], ...] = ()
+    _fields: dict[str, Any] = {}  # noqa: RUF012
+    """What its kind adds to its stored `Spec`."""
     _depth = 0
     _weight: float = 1
     """About how many rows it takes, large arguments counting as many; infinite if it is lazy."""
@@ -51,9 +65,18 @@ class Plan(Generic[R]):
         """A copy that runs `plan` last, shielded, whether it completed, failed or was cancelled."""
         return self._with_callback("finally", plan)
 
+    def undo(self, plan: Plan[Any]) -> Self:
+        """A copy that runs `plan`, shielded, if it completed and a plan around it then does not.
+
+        `plan` gets the result as `PREVIOUS`. Undos run latest first.
+        """
+        if any(role == "undo" for role, _ in self._callbacks):
+            raise InvalidPlan(f"{self.name} has an undo already: write undo(chain(first, second))")
+        return self._with_callback("undo", plan)
+
     @property
     def callbacks(self) -> tuple[tuple[Role, Plan[Any]], ...]:
-        """Pairs of `"then"`, `"catch"` or `"finally"` and a plan, in the order they would run."""
+        """Pairs of `"then"`, `"catch"`, `"finally"` or `"undo"` and a plan, in that order."""
         return self._callbacks
 
     @property
@@ -121,13 +144,14 @@ class Plan(Generic[R]):
             text += f".{'finally_' if role == 'finally' else role}({plan!r})"
         return text
 
-    if not TYPE_CHECKING:  # so that type checkers report the mistake too
-
-        def __await__(self):
+    def __await__(self) -> Generator[Any, Any, R]:
+        if not in_workflow.get():
             raise TypeError(
-                f"{self.name} is a plan, which only describes work. Dispatch it: "
+                f"{self.name} is a plan, which only a @workflow can await. Dispatch it: "
                 "`await runtime.run(plan)`, or `handle = await runtime.dispatch(plan)`"
             )
+        result: R = yield Awaited(self, sys.exception())
+        return result
 
 
 def require_plan(value: object, where: str) -> Plan[Any]:

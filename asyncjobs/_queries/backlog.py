@@ -19,7 +19,7 @@ async def has_work(can_run: CanRun, waits_too: bool, tx: Tx) -> bool:
     With `waits_too`, jobs count that wait for a retry, a limit or a rate.
     """
     found = await survey(tx)
-    if found.next_wake is not None and found.next_wake <= tx.now:
+    if found.has_post or (found.next_wake is not None and found.next_wake <= tx.now):
         return True
 
     def any_runnable(jobs: Iterable[Iterable[str]]) -> bool:

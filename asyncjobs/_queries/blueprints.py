@@ -21,7 +21,7 @@ async def stored_blueprint(ref: Ref, tx: Tx) -> Blueprint:
     """What did not fit is left out: `staged` then says where the members or arguments are."""
     tree = Loader(tx)
     await tree.fetch([ref.id], columns=WITH_ARGS)
-    return (await _with_insides(tree, [await tree.get(ref)]))[0]
+    return (await with_insides(tree, [await tree.get(ref)]))[0]
 
 
 async def stored_members(plan: Staged, start: int, tx: Tx) -> list[Blueprint]:
@@ -30,10 +30,10 @@ async def stored_members(plan: Staged, start: int, tx: Tx) -> list[Blueprint]:
     page = await tree.fetch_children([(plan.id, start, min(start + PAGE, plan.size) - 1)])
     if not page or tree.nodes[plan.id].token != plan.token:
         raise missing(Ref(plan.id, plan.token, 0))
-    return await _with_insides(tree, sorted(page, key=lambda node: node.position))
+    return await with_insides(tree, sorted(page, key=lambda node: node.position))
 
 
-async def _with_insides(tree: Loader, nodes: list[Node]) -> list[Blueprint]:
+async def with_insides(tree: Loader, nodes: list[Node]) -> list[Blueprint]:
     level, room = nodes, _NODES_AT_ONCE
     while level:
         ranges = []

@@ -12,8 +12,7 @@ from .._stores.base import Tx
 FAILURES: Final = ("failed", WITH_ALLOWED_FAILURES)
 """The statuses by which dispatched plans are counted, with no queue or name."""
 
-MAILBOX: Final = "m"
-_STATES = {lines.BACKOFF: "retrying", lines.DELAYED: "scheduled", MAILBOX: "waiting"}
+_STATES = {lines.BACKOFF: "retrying", lines.DELAYED: "scheduled", lines.SIGNAL: "waiting"}
 
 
 class Subject(NamedTuple):

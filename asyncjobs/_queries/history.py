@@ -77,7 +77,7 @@ async def _own(tree: Loader, plan: Node, _: int) -> _Page:
     """Its restarts, its own attempts, and its callbacks as they stand."""
     stored = await tree.tx.rows("SELECT record FROM asyncjobs_history WHERE node = $1", plan.id)
     own = [_decode_past(text) for (text,) in stored] + [_present(plan)] * (plan.stage != DORMANT)
-    items = [_item(plan, plan, p) for p in own if p.kind in _STEERED or plan.state.has_function]
+    items = [_item(plan, plan, p) for p in own if p.kind in _STEERED or plan.kind == "job"]
     callbacks = await tree.select(f"parent = $1 AND position < 0 AND stage <> {DORMANT}", plan.id)
     return items + [_item(plan, each, _present(each)) for each in callbacks], None
 
@@ -159,6 +159,6 @@ def _item(plan: Node, subject: Node, past: Past) -> _Item:
     place = subject.position if subject.position >= 0 else _STILL_OPEN - subject.position
     opens_run = is_steering and past.status != "stopped"
     order = run, not opens_run, past.finished_at, past.run, place, past.attempt
-    is_returned = plan.state.has_function and subject.position >= 0
-    is_container = not subject.state.has_function
+    is_returned = plan.kind == "job" and subject.position >= 0
+    is_container = subject.kind != "job"
     return _Item(order, entry, (subject.ref, past.run) if is_returned and is_container else None)

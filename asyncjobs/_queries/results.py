@@ -13,7 +13,7 @@ from .._rules.ids import Ref
 from .._rules.node import HIDDEN, WITH_ALLOWED_FAILURES, Node
 from .._rules.views import cancellation, status_of
 from .._stores.base import Rows, Tx
-from .._stores.sql import among, exists
+from .._stores.sql import among, exists, json_text
 from .loading import Loader
 from .rows import SMALL_RESULT
 from .snapshots import snapshots, standing
@@ -25,6 +25,7 @@ class Value(msgspec.Struct, gc=False):
     id: int
     token: int
     job: str
+    """Or, for a signal's value, the name of its type."""
     data: str | None
 
 
@@ -41,7 +42,8 @@ Result: TypeAlias = Value | Members | Failure | None
 Waiter: TypeAlias = tuple[Ref, bool]
 """What is waited for, and whether its result is wanted."""
 
-_SELECT = f"SELECT id, token, name, {SMALL_RESULT}, status FROM asyncjobs_nodes n"
+_SENDER = f"CASE WHEN kind = 'wait' THEN {json_text('spec', 'value_type')} ELSE name END"
+_SELECT = f"SELECT id, token, {_SENDER}, {SMALL_RESULT}, status FROM asyncjobs_nodes n"
 _BY_IDS = f"{_SELECT} WHERE id {among(1)}"
 _MEMBERS = (
     f"{_SELECT} WHERE parent = $1 AND position >= $3"
@@ -55,7 +57,7 @@ async def results(tree: Loader, ids: Collection[int]) -> dict[int, Result]:
     found: dict[int, Result] = {}
     for id in ids:
         if (node := tree.nodes.get(id)) and node.result:
-            found[id] = Value(id, node.token, node.name, node.result)
+            found[id] = Value(id, node.token, node.spec.value_type or node.name, node.result)
     if len(found) < len(ids):
         rows = await tree.tx.rows(_BY_IDS, [id for id in ids if id not in found])
         found |= await _follow(tree, rows)

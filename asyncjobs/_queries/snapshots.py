@@ -43,12 +43,15 @@ async def arguments(tx: Tx, nodes: Sequence[Node]) -> dict[int, dict[str, Any]]:
 
 
 async def watched(refs: Sequence[Ref], tx: Tx) -> dict[Ref, tuple[Snapshot, int]]:
-    """Those that exist, each without its arguments, and with how many members have ended."""
+    """Those that exist, each without its arguments, and with a count that grows with what it offers
+    besides: members that have ended, and output.
+    """
     tree = Loader(tx)
     found = {(node.id, node.token): node for node in await tree.load({ref.id for ref in refs})}
     nodes = {ref: found[ref.id, ref.token] for ref in refs if (ref.id, ref.token) in found}
     seen = await snapshots(tree, list(nodes.values()), with_args=False)
-    return {ref: (now, nodes[ref].state.ended) for ref, now in zip(nodes, seen, strict=True)}
+    counts = [node.state.ended + node.top.state.dispatched.output for node in nodes.values()]
+    return dict(zip(nodes, zip(seen, counts, strict=True), strict=True))
 
 
 async def snapshot(ref: Ref, tx: Tx) -> Snapshot:
@@ -135,4 +138,7 @@ def is_failed_job(node: Node) -> bool:
     """Whether the job itself failed in the current run, rather than a plan that it returned."""
     if not node.state.has_function or node.state.has_started_work() or status_of(node) != "failed":
         return False
-    return not any(map(is_unreached, node.path()))
+    path = node.path()
+    # An undo that is tried again belongs to plans that the restart has yet to reach.
+    undo = next((index for index, each in enumerate(path) if each.role == "undo"), len(path))
+    return not any(map(is_unreached, path[: undo + 1]))

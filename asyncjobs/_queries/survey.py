@@ -26,6 +26,8 @@ class Survey(msgspec.Struct, gc=False):
     """When the latest shared snooze began, if any is stored."""
     snoozed: Collection[str] = ()
     """The jobs of which no call may start."""
+    has_post: bool = False
+    """Signals that were sent in applications' transactions are not yet in their mailboxes."""
 
     @property
     def next_wake(self) -> int | None:
@@ -51,6 +53,7 @@ SURVEY: Query = (
     " UNION ALL SELECT 1, queue, NULL, NULL FROM asyncjobs_pauses"
     " UNION ALL SELECT 2, NULL, (SELECT min(due) FROM asyncjobs_nodes WHERE due IS NOT NULL),"
     " (SELECT min(until) FROM asyncjobs_permits WHERE until IS NOT NULL)"
+    " UNION ALL SELECT 6, NULL, min(sent_at), NULL FROM asyncjobs_signals WHERE stage = 0"
     " UNION ALL SELECT 3, NULL, value, (SELECT count(*) FROM asyncjobs_workers)"
     " FROM asyncjobs_meta WHERE name = 'version'"
     " UNION ALL SELECT 4, NULL, max(since), NULL FROM asyncjobs_snoozes"
@@ -78,6 +81,8 @@ def read_survey(rows: Rows, now: int) -> Survey:
         elif what == 5:
             if first > now or second:
                 found.snoozed = {*found.snoozed, name.removeprefix(OF_JOB)}
+        elif what == 6:
+            found.has_post = first is not None
         elif first > schema.VERSION:
             raise NewerFormat(f"the store is now at schema {first}")
         else:

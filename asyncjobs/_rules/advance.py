@@ -3,7 +3,9 @@
 from .callbacks import advance_callbacks, callback_ended
 from .cancel import absorb_cancel
 from .node import CLAIMED, CLOSING, OPEN, WAITING, Node
+from .stop import count_clean_up
 from .tree import BrokenPlan, Tree
+from .undo import undo_ended, undo_next
 from .waits import wait, watch_deadline
 
 
@@ -23,7 +25,7 @@ def run_rules(tree: Tree) -> None:
 def _advance(tree: Tree, node: Node) -> None:
     """Do whatever is next for a node. It is always safe to call: it looks only at the state."""
     if node.stage == WAITING:
-        wait(tree, node)
+        (undo_next if node.state.undos.is_retrying else wait)(tree, node)
     if node.stage == OPEN:
         watch_deadline(tree, node)
         node.state.advance(tree, node)
@@ -40,8 +42,11 @@ def _tell_parent(tree: Tree, child: Node) -> None:
     assert parent is not None
     parent.state.active -= 1
     if child.position < 0:
-        callback_ended(tree, parent, child)
+        count_clean_up(tree, child, -1)
+        (undo_ended if child.role == "undo" else callback_ended)(tree, parent, child)
     else:
         absorb_cancel(parent)
+        if child.state.refusal is not None and parent.state.fails_with_member(parent):
+            parent.state.refusal = child.state.refusal
         parent.state.member_ended(tree, parent, child)
     tree.schedule(parent)

@@ -1,6 +1,6 @@
 """Claims, what workers report about them, and what follows from that."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 import msgspec
@@ -10,15 +10,20 @@ from . import snoozes
 from .cancel import cancel_mode
 from .kinds.batch import BatchState
 from .kinds.job import MAX_CRASHES, JobState, job_state
-from .lifecycle import append, conclude, release_permits, tally
+from .kinds.workflow import WorkflowState
+from .lifecycle import conclude, release_permits, tally
 from .node import CLAIMED, WAITING, Node
+from .output import emit
 from .spec import Blueprint
 from .tree import NewIds, Past, Tree
+from .turns import Decision
 
 # A job that keeps crashing beside newer jobs is never known to be the cause, but must end too.
 _MAX_SHARED_CRASHES = 5 * MAX_CRASHES
 
-What = Literal["completed", "failed", "snoozed", "interrupted", "unstarted", "crashed", "running"]
+What = Literal[
+    "completed", "failed", "snoozed", "interrupted", "unstarted", "crashed", "running", "decided"
+]
 
 
 class Report(msgspec.Struct, gc=False):
@@ -43,6 +48,9 @@ class Report(msgspec.Struct, gc=False):
     added: tuple[tuple[int, Blueprint], ...] = ()
     """For batches above the job, by their ids, other batches whose members they are to take."""
     awaits: tuple[int, ...] | None = None
+    output: Sequence[str] = ()
+    decision: Decision | None = None
+    """Of a workflow's turn. With a step's outcome, it spares the turn a transaction of its own."""
     worker: str | None = None
     """The host and the pid of the worker that ran it."""
     was_newest: bool = False
@@ -50,20 +58,31 @@ class Report(msgspec.Struct, gc=False):
 
     def blueprints(self) -> list[Blueprint]:
         added = [plan for _, plan in self.added]
-        return added if self.returned_plan is None else [self.returned_plan, *added]
+        plans = [self.returned_plan, *added, self.decision.plan if self.decision else None]
+        return [plan for plan in plans if plan is not None]
+
+    @property
+    def has_plans(self) -> bool:
+        return bool(self.returned_plan or self.added or self.decision)
 
     def size_in_bytes(self) -> int:
         size = len(self.result or self.checkpoint or "")
         if self.error is not None:
             size += len(self.error.traceback)
-        if self.returned_plan or self.added:
+        if self.output:
+            size += sum(map(len, self.output))
+        if self.decision is not None:
+            size += len(self.decision.result or "") + sum(map(len, self.decision.output))
+        if self.has_plans:
             size += sum([plan.size_in_bytes() for plan in self.blueprints()])
         return size
 
 
 def claim(node: Node, worker: int, claim_id: int, now: int) -> None:
     """An odd `claim_id` says that the worker has no slot for the job yet."""
-    node.stage, node.status, node.worker, node.started_at = CLAIMED, "running", worker, now
+    node.stage, node.status, node.worker = CLAIMED, "running", worker
+    if not node.state.has_steps or node.started_at is None:
+        node.started_at = now
     node.claim_id = claim_id
     node.line = node.due = node.unique_key = None  # an equal call from now on needs its own run
 
@@ -96,6 +115,8 @@ def apply_report(tree: Tree, node: Node, report: Report, ids: NewIds) -> None:
         batch = tree.nodes[id]
         assert isinstance(batch.state, BatchState)
         batch.state.add(tree, batch, more, ids)
+    if report.output:
+        emit(tree, node, state.attempt(node), report.output)
     if what == "running":
         _note_news(tree, node, state, report)
         return
@@ -103,6 +124,11 @@ def apply_report(tree: Tree, node: Node, report: Report, ids: NewIds) -> None:
     node.worker, node.stage, state.awaits = None, WAITING, ()
     if node.up is not None and node.top.state.dispatched.stopped:
         tree.touch(node.top)  # this may be the last job that its stop waits for
+    if report.decision is not None:
+        tree.decisions[node.id if state.has_steps else node.parent or 0] = report.decision, ids
+    if isinstance(state, WorkflowState):
+        _end_turn(tree, node, state, report)
+        return
     if state.permits:
         release_permits(tree, node, used=what != "unstarted")
     if state.is_probe:
@@ -141,16 +167,23 @@ def _note_news(tree: Tree, node: Node, state: JobState, report: Report) -> None:
         tree.released.setdefault("started", []).append(node.id)
 
 
-def _complete(tree: Tree, node: Node, state: JobState, report: Report, ids: NewIds) -> None:
-    state.returned, state.has_checkpoint, state.defied_cancel = True, False, bool(state.cancel.own)
-    state.exit_status, state.error = report.exit_status, None
-    tally(tree, node, 0, 1)
-    if report.returned_plan is None:
-        node.result = report.result
+def _end_turn(tree: Tree, node: Node, state: WorkflowState, report: Report) -> None:
+    """A turn is no attempt: it is taken again as often as need be, unless it crashes workers."""
+    state.is_under_way |= report.what == "decided"
+    for plan in start_plans_above(node):
+        tree.touch(plan)
+    report = _blamed(node, state, report)
+    if report.what == "crashed" and report.after is None:
+        state.fail(tree, node, report.error)
+        tree.failed.append(node)
     else:
-        state.returned_plan, node.result = True, ""  # in place of an earlier run's
-        append(tree, node, report.returned_plan, ids)
-    state.open(tree, node)
+        tree.schedule(node)
+
+
+def _complete(tree: Tree, node: Node, state: JobState, report: Report, ids: NewIds) -> None:
+    state.has_checkpoint, state.defied_cancel = False, bool(state.cancel.own)
+    state.exit_status, state.error = report.exit_status, None
+    state.take_return(tree, node, report.result, report.returned_plan, ids)
 
 
 def _blamed(node: Node, state: JobState, report: Report) -> Report:

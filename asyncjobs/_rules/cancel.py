@@ -13,9 +13,11 @@ def cancel_mode(node: Node) -> int:
     while (up := node.up) is not None:
         above = up.state.cancel
         if node.position >= 0:
+            if node.state.is_shielded:
+                break
             if above.own or above.members:
                 mode = max(mode, above.own, above.members)
-        elif node.role == "finally":
+        elif node.is_clean_up:
             break
         else:
             mode = max(mode, above.own)
@@ -26,7 +28,7 @@ def cancel_mode(node: Node) -> int:
 def interrupted_plans(node: Node) -> list[int]:
     """The ids of those on a job's path whose cancel scopes are to be cancelled.
 
-    It does not stop at a `finally_`, which its own scope shields.
+    It does not stop at what is shielded, as that has a shielded scope.
     """
     ids = [node.id] if node.state.cancel.own == INTERRUPT else []
     while (up := node.up) is not None:

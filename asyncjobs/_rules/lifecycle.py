@@ -1,5 +1,7 @@
 """What every node goes through: being reached, getting its outcome, and ending."""
 
+from collections.abc import Iterator
+
 from msgspec.structs import replace
 
 from .._base.snapshot import Failure
@@ -50,15 +52,35 @@ def conclude(tree: Tree, node: Node, outcome: Outcome, error: Failure | None = N
     if never := state.total - state.completed - state.failed - state.cancelled:
         tally(tree, node, cancelled=never)
         state.never_reached(never)
-    if not node.spec.callbacks:
+    if not (node.spec.callbacks or (state.undos.exist and owes_undos(node))):
         finish(tree, node)
         return
+    if state.outcome == "completed" and "undo" in node.spec.callbacks:
+        tree.undo_news.append(("due", node))
+        for scope, _ in scopes_of(node):
+            if not scope.state.undos.exist:
+                scope.state.undos = replace(scope.state.undos, exist=True)
+                tree.touch(scope)
     node.stage = CLOSING
     if state.outcome == "completed" and not state.has_failure:
         state.callbacks = Callbacks(due="then", input=node.id)
     elif state.outcome != "cancelled":
         state.callbacks = Callbacks(due="catch", input=state.input)
     tree.schedule(node)
+
+
+def scopes_of(node: Node) -> Iterator[tuple[Node, int]]:
+    """The plans whose failure undoes a node, each with the position of the child that holds it."""
+    while (up := node.up) is not None and node.role in (None, "then"):
+        yield up, node.position
+        node = up
+
+
+def owes_undos(node: Node) -> bool:
+    state = node.state
+    if not state.undos.exist or state.undos.done_for == state.outcome:
+        return False
+    return state.outcome != "completed" or state.spared_by_undo() is not None
 
 
 def fail_unstarted(tree: Tree, node: Node, error: Failure) -> None:
@@ -123,10 +145,10 @@ def unfinished_status(node: Node) -> str:
     state, stage = node.state, node.stage
     if state.dispatched.stopped:
         return "stopping"  # until the workspace has seen that nothing runs
-    if state.outcome == "cancelled" or (state.outcome and stage == OPEN):
+    if state.outcome == "cancelled" or (state.outcome == "failed" and stage == OPEN):
         return "cancelling"
     if state.cancel.own and stage < CLOSING:
         return "cancelling"
-    if stage == CLAIMED or (stage >= OPEN and node.started_at is not None):
+    if stage == CLAIMED or (node.started_at is not None and (stage >= OPEN or state.has_steps)):
         return "running"
     return "pending"

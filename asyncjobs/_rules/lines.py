@@ -10,6 +10,7 @@ BACKOFF: Final = "b"
 DELAYED: Final = "d"
 GATED: Final = "g"
 STOPPED: Final = "h"
+SIGNAL: Final = "m"
 
 # The lines that workers take from sort last, so that one range of the index holds them all.
 PARKED: Final = "p"  # sent away from a gate, as no worker would start them; taken to queue anew
@@ -33,3 +34,7 @@ def parse_job_line(line: str) -> tuple[str, str, str]:
 
 def stopped_line(root: int) -> str:
     return f"{STOPPED}{root}"
+
+
+def signal_line(root: int, signal: str) -> str:
+    return f"{SIGNAL}{root}{_SEPARATOR}{signal}"

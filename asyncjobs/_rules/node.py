@@ -82,6 +82,15 @@ class Node(msgspec.Struct, gc=False, eq=False):
         return roles[-1 - self.position] if roles else "finally"  # a broken plan has lost its roles
 
     @property
+    def is_clean_up(self) -> bool:
+        """Whether it is a `finally_` or an `undo`, which neither a cancel nor a stop reaches."""
+        return self.position < 0 and self.role in ("finally", "undo")
+
+    @property
+    def is_shielded(self) -> bool:
+        return self.state.is_shielded or self.is_clean_up
+
+    @property
     def container(self) -> Node | None:
         """The plan that it is a member of, whose counts include its own."""
         return self.up if self.position >= 0 else None

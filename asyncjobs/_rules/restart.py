@@ -2,6 +2,8 @@
 
 from itertools import pairwise
 
+from msgspec.structs import replace
+
 from .._base.errors import InvalidState
 from .._base.text import printable
 from .cancel import cancel_mode
@@ -19,7 +21,7 @@ def can_restart(node: Node) -> bool:
         return False
     status = status_of(node)
     if status == "completed":
-        return node.state.has_failure or node.state.callbacks.owed
+        return _is_unfinished(node) or _is_chosen_step(node)
     return status in ("failed", "cancelled", "stopping", "stopped")
 
 
@@ -31,6 +33,8 @@ def restart(tree: Tree, node: Node) -> None:
         raise _refusal(node, "its stored rows are damaged; delete it, and dispatch it anew")
     if not can_restart(node):
         raise _refusal(node, f"it is {status}; only failed, stopped or cancelled work can be")
+    if node.state.refusal is not None and node.stage == ENDED:
+        raise _refusal(node, node.state.refusal)
     if root.state.dispatched.stopped:
         tree.history.append((root, Past("restart", "stopped", tree.now, run=root.state.run.number)))
         lift_stop(tree, root)
@@ -39,6 +43,13 @@ def restart(tree: Tree, node: Node) -> None:
     for parent, child in pairwise(path):
         if reason := _obstacle(tree, parent, child):
             raise _refusal(node, reason)
+
+    if status == "completed" and not _is_unfinished(node):
+        node.state.undos = replace(node.state.undos, is_undone=True)  # so that it starts over
+    for each in path:
+        each.state.refusal = None  # the caller has chosen where to resume
+    path = _down_to_undone(path)
+    node = path[-1]
 
     # From the root down. A plan that completed is reopened for the one member alone.
     for each in path:
@@ -51,6 +62,24 @@ def restart(tree: Tree, node: Node) -> None:
             refresh(tree, each)
     if root.stage == DORMANT:
         reach(tree, root, None)
+
+
+def _is_unfinished(node: Node) -> bool:
+    return node.state.has_failure or node.state.callbacks.owed
+
+
+def _is_chosen_step(node: Node) -> bool:
+    return (up := node.container) is not None and up.state.may_redo_members(up)
+
+
+def _down_to_undone(path: list[Node]) -> list[Node]:
+    """A sequence in which something earlier was undone resumes there, and not at the member."""
+    for index, (parent, child) in enumerate(pairwise(path)):
+        state = parent.state
+        undone = not state.is_concurrent and state.undos.earliest
+        if state.undos.is_undone or (undone and undone < (child.position, True)):
+            return path[: index + 1]
+    return path
 
 
 def _obstacle(tree: Tree, parent: Node, child: Node) -> str | None:

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from .lifecycle import reach, tally
 from .node import DORMANT, ENDED, Node
-from .runs import is_cancelled_ahead, is_void
-from .state import Cancel, Run, State
+from .runs import is_cancelled_ahead, is_undone, is_void
+from .state import Cancel, Run, State, Undos
 from .tree import Past, Tree
 
 
@@ -31,7 +31,7 @@ def release(tree: Tree, parent: Node, child: Node, input: int | None) -> bool:
 def refresh(tree: Tree, node: Node) -> None:
     """Clear what earlier runs left in a node that has yet to be reached. Its parent comes first."""
     state = node.state
-    if node.stage == ENDED or (state.run.number and is_void(node)):
+    if node.stage == ENDED or (state.run.number and (is_void(node) or is_undone(node))):
         rewind(tree, node)
     elif state.cancel.own and not is_cancelled_ahead(node):
         state.cancel = Cancel()
@@ -49,7 +49,9 @@ def rewind(tree: Tree, node: Node, *, reopen: bool = False) -> None:
     `reopen` is for the sake of one member, which the caller sends back.
     """
     old, void = node.state, is_void(node)
-    starts_over = void or (node.spec.rerun and old.outcome == "completed" and not reopen)
+    starts_over = (
+        void or is_undone(node) or (node.spec.rerun and old.outcome == "completed" and not reopen)
+    )
     number = old.run.number + 1
     if node.stage == ENDED:
         assert old.outcome is not None
@@ -58,18 +60,25 @@ def rewind(tree: Tree, node: Node, *, reopen: bool = False) -> None:
     node.state = new = type(old)(
         total=old.total, size=old.size, ended=old.ended, input=old.input, step=old.step
     )
-    new.dispatched = old.dispatched
+    new.dispatched, new.turn = old.dispatched, old.turn
+    new.undos = Undos(old.undos.exist, old.undos.has_failed, is_retrying=old.undos.has_failed)
     new.run = Run(number, 0 if node.up is None else node.up.state.run.number, resumed_in=number)
     new.keep_across_runs(old)
     if starts_over:
         new.run = replace(new.run, started_over_in=number)
         new.start(node)
+        if "undo" in node.spec.callbacks and not old.undos.is_undone:
+            tree.undo_news.append(("gone", node))  # with the result that it would need
         tally(tree, node.container, new.total - old.total, 0 if void else -old.completed)
     else:
         is_served = old.run.delay_served or _has_served_delay(node, old)
         new.run = replace(new.run, started_over_in=old.run.started_over_in, delay_served=is_served)
+        if not old.is_concurrent:
+            earliest = old.undos.earliest
+            new.run = replace(new.run, undone=(earliest[0], number) if earliest else old.run.undone)
         new.completed = old.completed
-        new.rewind(node, old, reopen=reopen)
+        new.rewind(node, old, reopen=reopen and old.undos.earliest is None)
+        tally(tree, node.container, 0, new.completed - old.completed)
     node.stage, node.started_at, node.finished_at, node.end_order = DORMANT, None, None, None
     tree.touch(node)
 
@@ -96,6 +105,8 @@ def latest_run(node: Node) -> Past:
 def _is_kept(parent: Node, child: Node) -> bool:
     state = child.state
     if state.outcome != "completed" or state.callbacks.owed or child.spec.rerun or is_void(child):
+        return False
+    if state.undos.earliest is not None or is_undone(child):
         return False
     # A Failure in its result may be in the parent's own result too.
     return not (state.has_failure and child.position == parent.state.result_member())

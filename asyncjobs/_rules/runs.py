@@ -16,6 +16,16 @@ def is_void(node: Node) -> bool:
     return node.state.run.parents < (above.number if node.position < 0 else above.started_over_in)
 
 
+def is_undone(node: Node) -> bool:
+    """Whether it was undone, or came after a step that was, and so has to start over."""
+    state = node.state
+    if state.undos.is_undone:
+        return True
+    if node.up is None or (undone := node.up.state.run.undone) is None:
+        return False
+    return node.position > undone[0] and state.run.parents < undone[1]
+
+
 def is_forgotten(node: Node) -> bool:
     """Whether it is void, or will be once the plans above it are released."""
     while (up := node.up) is not None:
@@ -56,7 +66,7 @@ def is_cancel_coming(node: Node) -> bool:
     while (up := node.up) is not None and is_unreached(node):
         if is_cancelled_ahead(node):
             return True
-        if node.role == "finally":
+        if node.is_shielded:
             return False
         if node.position >= 0 and up.state.cancel.members and not is_unreached(up):
             return True

@@ -6,8 +6,8 @@ import msgspec
 
 from .record import Record
 
-Kind = Literal["job", "chain", "batch", "flow"]
-Role = Literal["then", "catch", "finally"]
+Kind = Literal["job", "chain", "batch", "flow", "race", "sleep", "wait", "workflow"]
+Role = Literal["then", "catch", "finally", "undo"]
 
 MAX_DEPTH: Final = 100
 FAILED_EXIT: Final = "FAILED"
@@ -110,6 +110,13 @@ class Spec(Record, frozen=True, cache_hash=True):
 
     # A flow's.
     routes: tuple[Route, ...] = ()
+
+    # A sleep's, or a wait's for a signal.
+    lasts: int | None = None
+    until: int | None = None
+    signal: str = ""
+    value_type: str = ""
+    default: str | None = None
 
 
 class Staged(Record, frozen=True):

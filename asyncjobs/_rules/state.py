@@ -14,6 +14,7 @@ from .._base.snapshot import Failure
 from .node import OPEN, Node
 from .record import Record
 from .spec import Kind, Role
+from .turns import Turn
 
 if TYPE_CHECKING:
     from .tree import Tree
@@ -46,6 +47,8 @@ class Run(Record, frozen=True):
     """Members from before this run count as not reached, unless they completed."""
     started_over_in: int = 0
     """Members from before this run count as not reached, even if they completed."""
+    undone: tuple[int, int] | None = None
+    """A position and a run. Later members from before that run start over, as it was undone."""
     delay_served: bool = False
 
 
@@ -59,6 +62,24 @@ class Callbacks(Record, frozen=True):
     """A cancel kept a `then` or `catch` from finishing, so a restart comes back for it."""
 
 
+class Undos(Record, frozen=True):
+    # Of those below it, as their scope.
+    exist: bool = False
+    has_failed: bool = False
+    is_retrying: bool = False
+    """It has been restarted, and first runs those that failed."""
+    running: int | None = None
+    """The id of the plan that is being undone."""
+    row: int | None = None
+    """How far down the stored list it has got."""
+    done_for: Outcome | None = None
+
+    # What a restart must do again.
+    is_undone: bool = False
+    earliest: tuple[int, bool] | None = None
+    """The position of the first member that was undone, and whether only in part."""
+
+
 class Dispatched(Record, frozen=True):
     """What only a root has."""
 
@@ -69,6 +90,11 @@ class Dispatched(Record, frozen=True):
     """How many `finally_` callbacks are under way, which a stop does not hold."""
     broken: bool = False
     """The rules could not read or apply one of its rows, so it was failed without them."""
+    divergence: Failure | None = None
+    """Why a workflow in it has stopped it."""
+    mail: int = 0
+    """How many values its mailbox holds."""
+    output: int = 0
     tick: int | None = None
     trace: dict[str, str] | None = None
     carried: dict[str, Any] | None = None
@@ -107,10 +133,17 @@ class State(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True, gc=F
     """How many of its gates it has passed."""
     step: str | None = None
     """The step of a flow that it is a visit to."""
+    turn: Turn | None = None
+    """The turn in which a workflow awaited it."""
+    is_shielded: bool = False
+    """A workflow awaited it after being cancelled."""
+    refusal: str | None = None
+    """Why it cannot be restarted as a whole."""
 
     cancel: Cancel = Cancel()
     run: Run = Run()
     callbacks: Callbacks = Callbacks()
+    undos: Undos = Undos()
     dispatched: Dispatched = Dispatched()
 
     # What a kind says of itself.
@@ -121,6 +154,10 @@ class State(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True, gc=F
     """Its members run side by side, and so in a task group."""
     makes_members: ClassVar[bool] = False
     """Its members are made as it goes, so starting over makes new ones."""
+    has_steps: ClassVar[bool] = False
+    """Its function awaits plans, which become its members."""
+    passes_input_on: ClassVar[bool] = False
+    """Its result is its `PREVIOUS`."""
     names_its_failures: ClassVar[bool] = False
     """Its exit status after a failure may be another than "FAILED"."""
 
@@ -131,6 +168,10 @@ class State(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True, gc=F
 
     def has_started_work(self) -> bool:
         """Whether it got past its waits in an earlier run, and need not go through them again."""
+        return False
+
+    def is_winding_down(self) -> bool:
+        """Whether its function has to run although a cancel has reached it."""
         return False
 
     def delay_line(self, node: Node) -> str | None:
@@ -158,6 +199,10 @@ class State(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True, gc=F
     def never_reached(self, jobs: int) -> None:
         """It has ended, and this many of its jobs count as cancelled without having been."""
 
+    def spared_by_undo(self) -> int | None:
+        """The member that stands, if it has completed and yet undoes the others."""
+        return None
+
     # Restarting.
 
     def rewind(self, node: Node, old: Self, *, reopen: bool) -> None:
@@ -173,6 +218,10 @@ class State(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True, gc=F
     def obstacle(self, tree: Tree, node: Node, member: Node) -> str | None:
         """Why an ended member cannot be restarted."""
         return None
+
+    def may_redo_members(self, node: Node) -> bool:
+        """Whether even a member that completed can be restarted."""
+        return False
 
     def keeps_as_ended(self, node: Node, member: Node) -> bool:
         """Whether an ended member is history, whatever restarts come."""
@@ -200,6 +249,9 @@ class State(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True, gc=F
         return 0.0, None
 
     def last_worker(self) -> str | None:
+        return None
+
+    def waits_for(self, node: Node) -> str | None:
         return None
 
     def current_step(self) -> str | None:

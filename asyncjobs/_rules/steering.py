@@ -28,8 +28,8 @@ def cancel(tree: Tree, node: Node, *, interrupt: bool, progress: float) -> bool:
     state = node.state
     if state.dispatched.stopped:
         lift_stop(tree, node)
-    if state.outcome == "failed" and node.stage == OPEN:
-        return False  # the failure came first, and its `catch` is due
+    if state.outcome in ("failed", "completed") and node.stage == OPEN:
+        return False  # the failure or the win came first, and its callbacks are due
     mode = max(state.cancel.own, INTERRUPT if interrupt else LET_FINISH)
     state.cancel = replace(state.cancel, own=mode)
     node.unique_key = None  # an equal call that comes now must run, not share this one's end
@@ -39,7 +39,7 @@ def cancel(tree: Tree, node: Node, *, interrupt: bool, progress: float) -> bool:
         return False
     if state.cancel.progress is None:
         state.cancel = replace(state.cancel, progress=progress)
-    return interrupt or node.stage != CLAIMED
+    return interrupt or node.stage != CLAIMED or state.has_steps
 
 
 def update(tree: Tree, node: Node, at: int | None, priority: int | None, queue: str | None) -> None:
@@ -71,7 +71,7 @@ def update(tree: Tree, node: Node, at: int | None, priority: int | None, queue: 
 
 def growing_batch(node: Node) -> BatchState:
     """The state of a batch that can take more members."""
-    if not isinstance(node.state, BatchState):
+    if type(node.state) is not BatchState:
         raise InvalidState(printable(f"{node.name} is a {node.kind}: only a batch can grow"))
     has_outcome = node.state.outcome is not None and not is_unreached(node)
     if has_outcome or is_cancel_coming(node) or status_of(node) == "cancelled":

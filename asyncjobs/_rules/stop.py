@@ -2,11 +2,12 @@
 
 from msgspec.structs import replace
 
+from .._base.snapshot import Failure
 from .node import ENDED, Node
 from .tree import Past, Tree
 
 
-def stop(tree: Tree, root: Node) -> bool:
+def stop(tree: Tree, root: Node, divergence: Failure | None = None) -> bool:
     """False if the plan has ended or is being cancelled."""
     state = root.state
     if root.stage == ENDED or state.cancel.own or state.outcome == "cancelled":
@@ -14,6 +15,8 @@ def stop(tree: Tree, root: Node) -> bool:
     if not state.dispatched.stopped:
         tree.history.append((root, Past("stop", "stopped", tree.now, run=state.run.number)))
     state.dispatched = replace(state.dispatched, stopped=True, resuming=False)
+    if divergence is not None:
+        state.dispatched = replace(state.dispatched, divergence=divergence)
     root.unique_key = None  # an equal call that comes now must run, not share this one's stop
     tree.marked.append(root)
     tree.schedule(root)
@@ -21,7 +24,8 @@ def stop(tree: Tree, root: Node) -> bool:
 
 
 def lift_stop(tree: Tree, root: Node) -> None:
-    root.state.dispatched = replace(root.state.dispatched, stopped=False, resuming=True)
+    before = root.state.dispatched
+    root.state.dispatched = replace(before, stopped=False, resuming=True, divergence=None)
     tree.schedule(root)
 
 
@@ -30,4 +34,12 @@ def is_stopped(node: Node) -> bool:
 
 
 def is_in_finally(node: Node) -> bool:
-    return any(each.role == "finally" for each in node.path())
+    return any(each.is_clean_up for each in node.path())
+
+
+def count_clean_up(tree: Tree, callback: Node, change: int) -> None:
+    if callback.is_clean_up:
+        root = callback.top
+        before = root.state.dispatched
+        root.state.dispatched = replace(before, finalizers=before.finalizers + change)
+        tree.touch(root)

@@ -11,6 +11,7 @@ from .._base.snapshot import Failure
 from .node import DORMANT, Node, member_key
 from .spec import Blueprint, Gate
 from .state import KINDS
+from .turns import Decision
 
 CHUNK = 250
 """How many members one transaction loads for release or cancel. A timer goes on with the rest."""
@@ -58,11 +59,14 @@ class Tree:
         # What the rules have yet to look at.
         self.agenda: dict[int, Node] = {}
         self.ended: list[Node] = []
+        self.decisions: dict[int, tuple[Decision, NewIds]] = {}
 
         # What they need before they can go on.
         self.wanted: list[tuple[Node, int, int]] = []
         self.wanted_steps: dict[int, tuple[Node, str, Callable[[Blueprint, NewIds], None]]] = {}
         self.resuming: dict[int, Node] = {}
+        self.wanted_mail: dict[int, Node] = {}
+        self.wanted_undos: dict[int, Node] = {}
 
         # What is to be saved.
         self.created: list[Node] = []
@@ -70,6 +74,9 @@ class Tree:
         self.moved: list[tuple[int, Node, int]] = []
         """A hidden node, the batch that its members go to, and their first position there."""
         self.history: list[tuple[Node, Past]] = []
+        self.undo_news: list[tuple[Literal["due", "failed", "gone"], Node]] = []
+        self.output: list[tuple[int, Node, int, str]] = []
+        """Each entry's position, its job, the attempt and the value."""
         self.joined: dict[str, Gate] = {}
         """The gates whose lines have grown."""
         self.nested: set[str] = set()

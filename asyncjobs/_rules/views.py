@@ -59,6 +59,9 @@ def snapshot_of(
     completed, failed, cancelled = state.completed, state.failed, state.cancelled
     finished_at, progress = node.finished_at, state.cancel.progress
     error = state.error if status in ("failed", "pending", "running", "cancelling") else None
+    if state.dispatched.divergence is not None or state.has_steps:
+        error = state.dispatched.divergence if state.error is None else state.error
+        error = None if status in ("completed", "cancelled") else error
     if is_unreached(node):
         completed = 0 if is_forgotten(node) else completed
         failed, error, finished_at, progress = 0, None, None, None
@@ -82,7 +85,7 @@ def snapshot_of(
         attempt=state.attempt(node),
         exit_status=exit_status_of(node, status, state.exit_status),
         error=error,
-        message=state.reported()[1],
+        message=state.waits_for(node) or state.reported()[1],
         created_at=to_datetime(node.created_at),
         run_at=optional_datetime(state.run_at or (node.created_at if up is None else None)),
         started_at=optional_datetime(node.started_at),

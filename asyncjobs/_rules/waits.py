@@ -69,9 +69,13 @@ def may_start(node: Node, now: int) -> bool:
         state = each.state
         if state.cancel.own or state.cancel.members or state.dispatched.stopped or state.deadline:
             expired = (each.stage < CLOSING and is_expired(each, now) for each in node.path())
-            return not (cancel_mode(node) or is_stopped(node) or any(expired))
+            return not (is_called_off(node) or is_stopped(node) or any(expired))
         each = each.up
     return True
+
+
+def is_called_off(node: Node) -> bool:
+    return bool(cancel_mode(node)) and not node.state.is_winding_down()
 
 
 def _expiry(node: Node) -> Failure:

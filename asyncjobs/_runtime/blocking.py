@@ -105,6 +105,7 @@ class BlockingHandle(Generic[R]):
     cancel = _blocking(Handle.cancel)
     stop = _blocking(Handle.stop)
     restart = _blocking(Handle.restart)
+    send = _blocking(Handle.send)
     update = _blocking(Handle.update)
     delete = _blocking(Handle.delete)
 

@@ -41,10 +41,20 @@ class Settings:
     create: bool = True
     max_jobs: int | None = None
 
+    # For tests.
+    checks_replay: bool = False
+    """Each workflow is replayed before it completes."""
+
     def for_worker(self) -> WorkerSettings:
         threads = self.threads or self.concurrency
         return WorkerSettings(
-            self.concurrency, threads, self.queues, self.cancel_timeout, self.keep, self.max_jobs
+            self.concurrency,
+            threads,
+            self.queues,
+            self.cancel_timeout,
+            self.keep,
+            self.max_jobs,
+            self.checks_replay,
         )
 
     @property

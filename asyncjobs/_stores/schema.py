@@ -12,10 +12,8 @@ MIGRATIONS = (schema_1.SCRIPT, schema_2.SCRIPT)
 """Released ones never change. A column's type is found here by its name, so names keep theirs.
 A renamed one must be listed."""
 
-GROWING_TABLES = tuple(
-    f"asyncjobs_{name}"
-    for name in ("nodes", "arguments", "tags", "history", "permits", "gates", "schedules")
-)
+_GROWING = "nodes arguments tags history permits gates schedules signals undos output"
+GROWING_TABLES = tuple(f"asyncjobs_{name}" for name in _GROWING.split())
 VERSION = len(MIGRATIONS)
 
 INTEGER_COLUMNS = frozenset(re.findall(r"(\w+) \{int\}", "".join(MIGRATIONS))) | {

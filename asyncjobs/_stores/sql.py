@@ -95,7 +95,10 @@ def exists(source: str) -> str:
 
 
 def json_integer(column: str, field: str) -> str:
+    return f"CAST({json_text(column, field)} AS bigint)"
+
+
+def json_text(column: str, field: str) -> str:
     return either(
-        sqlite=f"json_extract({column}, '$.{field}')",
-        postgres=f"({column}::json ->> '{field}')::bigint",
+        sqlite=f"json_extract({column}, '$.{field}')", postgres=f"({column}::json ->> '{field}')"
     )

@@ -151,6 +151,13 @@ class Attempt:
         """What one of its reports comes to for each of its calls."""
         return ((self, report),)
 
+    def hand_in(self, report: Report) -> Sequence[tuple[Attempt, Report]]:
+        """The parts of a report that is sure to be stored, with what the job has emitted."""
+        parts = self.parts(report)
+        if self._context is not None:
+            parts[0][1].output = self._context._output.take()
+        return parts
+
     def log(self, level: int, event: str, **fields: Any) -> None:
         log.event(
             level, event, **job_fields(self.node, self.node.state.attempt(self.node)) | fields

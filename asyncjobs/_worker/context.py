@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import uuid
 from contextvars import ContextVar
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cached_property
+from random import Random
 from typing import TYPE_CHECKING, Any, Protocol
 
 from .._base import log
@@ -13,6 +15,7 @@ from .._base.snapshot import Snapshot
 from .._base.text import storable
 from .._plans.flow import custom_exit_status
 from .._values.codec import OPEN, Unfit, to_json
+from .output import Output
 
 if TYPE_CHECKING:
     from structlog.typing import FilteringBoundLogger
@@ -49,6 +52,7 @@ class Context:
         self.fraction = 0.0
         """The progress last reported, from 0 to 1."""
         self.message: str | None = None
+        self._output = Output()
 
     @property
     def runtime(self) -> Any:
@@ -71,10 +75,28 @@ class Context:
     @cached_property
     def log(self) -> FilteringBoundLogger:
         """A structlog logger, bound to this job."""
-        logger: FilteringBoundLogger = log.bound_logger(
-            job=self.name, id=self.id, attempt=self.attempt, **self._carried
-        )
-        return logger
+        return self._logger()
+
+    @property
+    def now(self) -> datetime:
+        """The time, in UTC. In a workflow, it stands still between awaits, and is replayed."""
+        return datetime.now(UTC)
+
+    @cached_property
+    def random(self) -> Random:
+        """Random numbers. In a workflow, the same ones come on replay."""
+        return Random()
+
+    def uuid(self) -> uuid.UUID:
+        """A random UUID. In a workflow, the same one comes on replay."""
+        return uuid.uuid4()
+
+    def emit(self, value: Any) -> None:
+        """Append plain JSON to the dispatched plan's output, for `handle.output()`.
+
+        It does not wait. The value is stored within 100 ms, and at the latest with the outcome.
+        """
+        self._emit(self._dump(value, "a value to emit"))
 
     def set_exit_status(self, text: str) -> None:
         """Say how the job went, for a flow to choose its next step by."""
@@ -105,14 +127,24 @@ class Context:
         self._store_sync(data)
         self.checkpoint = OPEN.load(data)
 
-    def _dump(self, value: Any) -> str:
+    def _dump(self, value: Any, what: str = "a checkpoint") -> str:
         try:
             return to_json(OPEN.checked(value))
         except Unfit:
             raise InvalidArguments(
-                f"{self.name}: a checkpoint is at most 16 MiB of plain JSON (numbers, strings, "
+                f"{self.name}: {what} is at most 16 MiB of plain JSON (numbers, strings, "
                 f"lists, and dicts with string keys), which this {type(value).__name__} is not"
             ) from None
+
+    def _logger(self) -> FilteringBoundLogger:
+        logger: FilteringBoundLogger = log.bound_logger(
+            job=self.name, id=self.id, attempt=self.attempt, **self._carried
+        )
+        return logger
+
+    def _emit(self, value: str) -> None:
+        self._output.append(value)
+        self._progressed()
 
     def _progressed(self) -> None:
         pass

@@ -3,7 +3,7 @@
 A batch with jobs running here is a task group, which owns their tasks and the groups of the batches
 inside it. Every other plan around a job, and the job itself, is a cancel scope in the job's task.
 To cancel a plan is to cancel its scope, and anyio carries that to all that is nested in it. A
-`finally_` is spared because its scope is shielded.
+`finally_` is spared because its scope is shielded; so are an `undo` and a workflow's clean-up.
 """
 
 from __future__ import annotations
@@ -92,7 +92,7 @@ class Group:
 
 def scopes_up_to_batch(node: Node) -> Scopes:
     """New scopes for a node, and for the plans between it and the nearest batch that it is in."""
-    scope = CancelScope(shield=node.position < 0 and node.role == "finally")
+    scope = CancelScope(shield=node.is_shielded)
     if node.up is None or _is_in_batch(node):
         return {node.id: scope}
     return scopes_up_to_batch(node.up) | {node.id: scope}

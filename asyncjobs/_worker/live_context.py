@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+from datetime import datetime
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -36,8 +37,12 @@ class LiveContext(Context):
         return self._host.runtime
 
     @property
+    def now(self) -> datetime:
+        return to_datetime(self._host.client.now())
+
+    @property
     def batch(self) -> Handle[Any] | None:
-        batches = (each for each in self._attempt.node.path() if each.state.is_concurrent)
+        batches = (each for each in self._attempt.node.path() if each.kind == "batch")
         return next((Handle(self._host.access, each.ref) for each in batches), None)
 
     @property

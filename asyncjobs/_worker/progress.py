@@ -43,5 +43,5 @@ class Progress:
         for _ in range(count):
             attempt = self._unsent.pop()
             if attempt.task is not None:
-                for _, report in attempt.parts(attempt.report("running")):
+                for _, report in attempt.hand_in(attempt.report("running")):
                     self._worker.submit(report)

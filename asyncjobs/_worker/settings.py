@@ -12,6 +12,7 @@ class WorkerSettings:
     cancel_timeout: float
     keep: float | None
     max_jobs: int | None
+    checks_replay: bool
 
     @property
     def per_queue(self) -> Mapping[str, int]:

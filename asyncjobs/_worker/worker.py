@@ -21,7 +21,6 @@ from .._operations.claim import ClaimStatus
 from .._operations.demand import LAST_CHANCE, LENDERS, Claimant, Demand
 from .._operations.exchange import Offer, Reply
 from .._operations.saving import MOST_BYTES
-from .._plans.job import known_jobs
 from .._rules.attempts import Report, ends_its_siblings
 from .._rules.snoozes import closed_by, shared_gate
 from .attempt import Attempt, ids_of
@@ -35,6 +34,8 @@ from .progress import Progress
 from .sampler import Sampler
 from .settings import WorkerSettings
 from .slots import MOST_CLAIMS, Slots
+from .workflows.memory import Executions
+from .workflows.turn import attempt_class
 
 if TYPE_CHECKING:
     from .processes import Processes
@@ -59,6 +60,8 @@ class Worker:
         self.slots = Slots(settings.concurrency, settings.threads, settings.per_queue)
         self.lending, self.progress = Lending(self), Progress(self)
         self.injector = Injector(overrides, tasks)
+        self.executions = Executions()
+        self.paused: set[str] = set()
         # Slots bound the threads. The default limiter is the application's, and has only 40.
         self.threads = anyio.CapacityLimiter(math.inf)
         self._processes: Processes | None = None
@@ -123,7 +126,7 @@ class Worker:
         self._wants_review |= offer.review_all and self.is_taking_work
 
     def receive(self, offer: Offer, reply: Reply) -> None:
-        claims = reply.claims
+        claims, self.paused = reply.claims, reply.paused
         if reply.statuses is not None:
             self._obey(reply, reply.statuses)
         if reply.last_snooze is not None and reply.last_snooze > self._last_snooze:
@@ -136,8 +139,7 @@ class Worker:
             for node, pools in zip(claims.jobs, claims.pools, strict=True):
                 if node.id in self.attempts:
                     self._lose(self.attempts[node.id])
-                kind = CollectedAttempt if known_jobs[node.name].collecting else Attempt
-                self.attempts[node.id] = attempt = kind(self, node, pools, claims)
+                self.attempts[node.id] = attempt = attempt_class(node)(self, node, pools, claims)
                 self.slots.enqueue(attempt)
             if LAST_CHANCE in claims.pools[0]:
                 self._pause_claims(_LAST_CHANCE_ALONE)
@@ -209,6 +211,7 @@ class Worker:
                 attempt.log(WARNING, "job_outlives_shutdown")
         self.group.close()
         self.injector.close()
+        self.executions.close()
         if self._processes is not None:
             self._processes.close()
         self.is_taking_work = False
@@ -253,11 +256,8 @@ class Worker:
         assert attempt.group is not None
         self._left_groups.append(attempt.group)
         self.slots.release(attempt, duration)
-        if attempt.calls:
-            for call, outcome in attempt.parts(report):
-                self._note_outcome(call, outcome, duration)
-        else:
-            self._note_outcome(attempt, report, duration)
+        for call, outcome in attempt.hand_in(report):
+            self._note_outcome(call, outcome, duration)
         if attempt.is_overdue:
             self._count_hung_threads(-1)
         if LAST_CHANCE in attempt.pools:

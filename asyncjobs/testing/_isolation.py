@@ -14,6 +14,7 @@ from .._client.handle import Handle
 from .._rules.ids import public_id
 from .._runtime.runtime import Runtime
 from .._stores.location import MEMORY
+from .._values.codec import OPEN
 from .._worker.context import Context, running
 from ._clock import Clock
 from ._samples import sample_snapshot
@@ -35,6 +36,10 @@ class _TestContext(Context):
         return self._batch
 
     @property
+    def output(self) -> list[Any]:
+        return [OPEN.load(value) for value in self._output]
+
+    @property
     def cancel_requested(self) -> bool:
         return self._cancel_requested
 
@@ -49,11 +54,11 @@ def job_context(
     scheduled_at: datetime | None = None,
     runtime: Runtime | None = None,
     batch: Handle[Any] | None = None,
-) -> Iterator[Context]:
+) -> Iterator[_TestContext]:
     """Supply `current()` to a direct call of `some_job.fn`. `outcome` may be just a status.
 
-    Afterwards, the context's `exit_status`, `checkpoint`, `fraction` and `message` show what the
-    function did.
+    Afterwards, the context's `exit_status`, `checkpoint`, `fraction`, `message` and `output` show
+    what the function did.
     """
     if isinstance(outcome, str):
         outcome = sample_snapshot("plan", "batch", statuses_of(outcome)[0])
@@ -79,7 +84,12 @@ def isolate(runtime: Runtime, *, clock: Clock | None = None) -> Iterator[Runtime
     settings, name, overrides = runtime._settings, runtime._name, dict(runtime.overrides)
     runtime._name = MEMORY
     runtime._settings = replace(
-        settings, db=MEMORY, work=True, queues=None, clock=clock or settings.clock
+        settings,
+        db=MEMORY,
+        work=True,
+        queues=None,
+        clock=clock or settings.clock,
+        checks_replay=True,
     )
     try:
         yield runtime

@@ -56,10 +56,13 @@ def _define(request: pytest.FixtureRequest, variant: str, fixture: Callable[...,
             async def started(self) -> AsyncIterator[Runtime]:
                 from asyncjobs import Runtime
 
-                async with Runtime(":memory:") as runtime:
-                    yield runtime
-                    # A test that leaves a job running or retrying must not hang on it.
-                    runtime._open_session().shutdown.skip_drain()
+                from ._isolation import isolate
+
+                with isolate(Runtime(":memory:")) as runtime:
+                    async with runtime:
+                        yield runtime
+                        # A test that leaves a job running or retrying must not hang on it.
+                        runtime._open_session().shutdown.skip_drain()
 
         plugins.register(Plugin(), name)
     return name

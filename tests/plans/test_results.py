@@ -30,11 +30,11 @@ async def test_previous_with_nothing_before_it_is_refused_at_dispatch(client):
             await client.dispatch(plan)
 
 
-async def test_returned_plans_count_towards_the_depth_limit(runtime, script):
-    script.plans["again"] = fan_out("again")
+async def test_returned_plans_that_nest_count_towards_the_depth_limit(runtime, script):
+    script.plans["again"] = batch([fan_out("again")])
     with pytest.raises(JobFailed, match="at most 100 deep"):
         await runtime.run(fan_out("again"))
-    assert len(script.ran) == 101
+    assert len(script.ran) == 51
 
 
 async def test_results_are_in_declaration_order_whatever_the_order_of_ending(runtime, script):

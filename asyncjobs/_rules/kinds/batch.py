@@ -47,12 +47,21 @@ class BatchState(State):
             if not members:
                 return
             for member in members:
-                self.released += release(tree, node, member, self.input)
+                if release(tree, node, member, self.input):
+                    self.released += 1
+                else:
+                    self.member_kept(tree, node, member)
         if not self.active:
-            if self.members_failed and self.outcome is None:
-                self.has_failure = True
-                tally(tree, node, allowed_failures=1)
-            conclude(tree, node, "completed")
+            self.all_ended(tree, node)
+
+    def member_kept(self, tree: Tree, node: Node, member: Node) -> None:
+        """It completed in an earlier run."""
+
+    def all_ended(self, tree: Tree, node: Node) -> None:
+        if self.members_failed and self.outcome is None:
+            self.has_failure = True
+            tally(tree, node, allowed_failures=1)
+        conclude(tree, node, "completed")
 
     def member_ended(self, tree: Tree, node: Node, member: Node) -> None:
         if node.spec.max_failures is not None:
@@ -94,7 +103,7 @@ class BatchState(State):
             self.members_failed -= member.state.outcome != "completed"
             self.failures = max(0, self.failures - (member.state.outcome == "failed"))
 
-    def result(self) -> Literal["members"]:
+    def result(self) -> Literal["members", "source"]:
         return "members"
 
     def _room(self, node: Node) -> int:

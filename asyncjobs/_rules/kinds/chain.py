@@ -26,14 +26,20 @@ class ChainState(State):
             if cancelled:
                 pass_down(tree, node, self.cursor - 1)
             return
-        while self.cursor < self.size:
+        while self.has_next_step():
             if (step := tree.child(node, self.cursor)) is None:
                 return
             self.cursor += 1
-            if release(tree, node, step, self.next_input):
+            if self.release_step(tree, node, step):
                 return
             self.take_result(step)
         conclude(tree, node, "completed")
+
+    def has_next_step(self) -> bool:
+        return self.cursor < self.size
+
+    def release_step(self, tree: Tree, node: Node, step: Node) -> bool:
+        return release(tree, node, step, self.next_input)
 
     def member_ended(self, tree: Tree, node: Node, member: Node) -> None:
         if member.state.outcome == "completed":
@@ -44,6 +50,9 @@ class ChainState(State):
 
     def take_result(self, step: Node) -> None:
         done = step.state
+        if done.passes_input_on:
+            self.source = self.source or done.source
+            return
         self.next_input, self.source = step.id, done.source or step.id
         self.has_failure = done.has_failure
         self.take_exit_status(done.exit_status)

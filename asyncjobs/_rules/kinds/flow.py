@@ -103,7 +103,9 @@ class FlowState(State):
         self.latest, self.is_finished, self.abandoned = old.latest, old.is_finished, old.abandoned
         self.next_input, self.inputs, self.reruns = old.next_input, old.inputs, old.reruns
         self.open_failures, self.errors = old.open_failures, old.errors
-        if not self.is_finished:
+        if old.undos.earliest is not None:
+            self._resume_at_undone(old.undos.earliest[0])
+        elif not self.is_finished:
             for target in self.todo[-1:]:
                 self._resume_at(target)
         elif old.has_failure and self.latest is not None:
@@ -151,6 +153,15 @@ class FlowState(State):
             if (visit < target if isinstance(target, int) else step != target)
         ]
         self.todo, self.is_finished = [*sorted(earlier), target], False
+
+    def _resume_at_undone(self, visit: int) -> None:
+        """All that came after it is done again, in new visits."""
+        visit = min([visit, *(each for each in self.todo[-1:] if isinstance(each, int))])
+        later = {step for step, failed in self.open_failures.items() if failed > visit}
+        self.abandoned = self.abandoned + [self.open_failures.pop(step) for step in later]
+        self.errors = {step: error for step, error in self.errors.items() if step not in later}
+        self.reruns = {step: rerun for step, rerun in self.reruns.items() if rerun < visit}
+        self._resume_at(visit)
 
     def _follow(self, tree: Tree, node: Node, visit: Node) -> None:
         """Go on from a visit that has ended. It stays first in `todo` if it is where to resume."""

@@ -121,6 +121,39 @@ INSERT INTO asyncjobs_counts (state, queue, name, change)
     FROM asyncjobs_nodes
     WHERE parent IS NULL AND worker IS NULL AND status IN ('failed', 'blemished') GROUP BY status;
 
+CREATE TABLE asyncjobs_signals (
+    id {serial},
+    root {int} NOT NULL,
+    signal {text} NOT NULL,
+    stage {int} NOT NULL,
+    sent_at {int} NOT NULL,
+    key {text},
+    value {text} NOT NULL
+);
+CREATE INDEX asyncjobs_mailboxes ON asyncjobs_signals (root, signal, stage, id);
+CREATE INDEX asyncjobs_signal_keys ON asyncjobs_signals (root, key) WHERE key IS NOT NULL;
+CREATE INDEX asyncjobs_posted ON asyncjobs_signals (sent_at) WHERE stage = 0;
+
+CREATE TABLE asyncjobs_undos (
+    id {serial},
+    node {int} NOT NULL,
+    scope {int} NOT NULL,
+    position {int} NOT NULL,
+    failed {int} NOT NULL
+);
+CREATE INDEX asyncjobs_undos_of ON asyncjobs_undos (node);
+CREATE INDEX asyncjobs_undos_below ON asyncjobs_undos (scope, failed, id);
+
+CREATE TABLE asyncjobs_output (
+    root {int} NOT NULL,
+    position {int} NOT NULL,
+    job {int} NOT NULL,
+    token {int} NOT NULL,
+    attempt {int} NOT NULL,
+    data {text} NOT NULL,
+    PRIMARY KEY (root, position)
+);
+
 CREATE TABLE asyncjobs_samples (id {serial}, taken_at {int} NOT NULL, sample {text} NOT NULL);
 CREATE TABLE asyncjobs_trends (
     slot_length {int} NOT NULL,

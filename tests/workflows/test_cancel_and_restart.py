@@ -1,0 +1,203 @@
+import asyncio
+
+import pytest
+
+from asyncjobs import (
+    GiveUp,
+    InvalidState,
+    JobFailed,
+    Runtime,
+    batch,
+    chain,
+    current,
+    race,
+    workflow,
+)
+
+from ..support.waiting import counts, ended, listed, reaches, result, until
+from .jobs import broken, do, done, gates, go, hold, take_back, undoable
+
+
+@workflow
+async def tidy() -> None:
+    await undoable("reserve")
+    try:
+        await hold("work")
+    except asyncio.CancelledError:
+        await do("noticed")
+        raise
+    finally:
+        await batch([hold("clean up")])
+        await do("cleaned")
+
+
+@pytest.mark.parametrize("around", [lambda plan: plan, lambda plan: batch([chain(plan)])])
+async def test_a_cancel_is_raised_once_and_the_clean_up_is_shielded(runtime, around):
+    handle = await runtime.dispatch(around(tidy().finally_(do("finally"))))
+    await until(lambda: "work began" in done)
+    assert await handle.cancel()
+    await until(lambda: "clean up began" in done)
+    await handle.cancel()
+    assert (await handle.snapshot()).status == "cancelling"
+    gates["clean up"].set()
+    assert (await ended(handle)).status == "cancelled"
+    assert done[2:] == ["noticed", "clean up began", "clean up", "cleaned", "unreserve", "finally"]
+    with pytest.raises(InvalidState, match=r"further steps after its cancel.*member\.restart"):
+        await handle.restart()
+
+
+@workflow
+async def waits_tidily() -> None:
+    try:
+        await go.wait()
+    finally:
+        await do("cleaned")
+
+
+async def test_a_cancel_between_a_step_and_the_next_turn_skips_no_clean_up(db, client):
+    async with Runtime(db) as runtime:
+        await reaches(await runtime.dispatch(waits_tidily(), key="a"), step="go")
+    await (handle := await client.get(key="a")).send(go)
+    unbegun = await client.dispatch(waits_tidily())
+    await handle.cancel(), await unbegun.cancel()
+    async with Runtime(db):
+        assert {(await ended(each)).status for each in (handle, unbegun)} == {"cancelled"}
+    assert done == ["cleaned"]
+
+
+async def test_a_workflow_that_loses_a_race_cleans_up(runtime):
+    handle = await runtime.dispatch(race([waits_tidily(), hold("other")]))
+    await reaches((await listed(handle.members()))[0], step="go")
+    gates["other"].set()
+    assert await result(handle) == "other"
+    assert done[-1] == "cleaned"
+
+
+@workflow
+async def defiant() -> str:
+    try:
+        await hold("work")
+    except asyncio.CancelledError:
+        return "swallowed"
+    return await do("end")
+
+
+@pytest.mark.parametrize("interrupt", [True, False])
+async def test_it_ends_cancelled_whatever_it_does_and_a_restart_goes_on(runtime, interrupt):
+    handle = await runtime.dispatch(defiant())
+    await until(lambda: "work began" in done)
+    await handle.cancel(interrupt=interrupt)
+    if not interrupt:
+        gates["work"].set()
+    assert (await ended(handle)).status == "cancelled"
+    gates["work"].set()
+    await handle.restart()
+    assert await result(handle) == "end"
+    assert done.count("work") == 1
+    assert counts(await handle.snapshot()) == {"completed": 3}
+
+
+@workflow
+async def three() -> str:
+    await do("a")
+    try:
+        await do("optional")
+    except JobFailed:
+        await do("instead")
+    return await chain(do("b"), do("c"))
+
+
+@pytest.mark.parametrize("around", [lambda plan: plan, lambda plan: chain(batch([plan]))])
+async def test_a_restart_runs_only_the_step_that_ended_it(runtime, around):
+    broken.update(["optional", "c"])
+    handle = await runtime.dispatch(around(three()))
+    assert (await ended(handle)).error.message == "c is broken"
+    broken.clear()
+    await handle.restart()
+    assert counts(await ended(handle)) == {"completed": 5, "failed": 1}
+    assert done == ["a", "instead", "b", "c"]
+
+
+@workflow
+async def order() -> str:
+    await do("check")
+    await undoable("reserve")
+    await do(f"charge {current().uuid()}").undo(take_back("charge"))
+    return await do("ship")
+
+
+async def test_a_refunded_order_is_charged_again_under_a_new_key(runtime):
+    broken.add("ship")
+    handle = await runtime.dispatch(order())
+    await ended(handle)
+    broken.clear()
+    await handle.restart()
+    await result(handle)
+    steps = [line.split()[0] for line in done]
+    assert steps == [
+        "check",
+        "reserve",
+        "charge",
+        "uncharge",
+        "unreserve",
+        "reserve",
+        "charge",
+        "ship",
+    ]
+    assert done[2] != done[6]
+    statuses = [entry.status for entry in await handle.history() if entry.kind == "step"]
+    assert statuses == ["completed", *["abandoned"] * 3, *["completed"] * 3]
+
+
+@workflow
+async def by_hand(own_error: bool = False) -> str:
+    await do("reserve")
+    try:
+        if own_error and "ship" in broken:
+            raise GiveUp("no")
+        return await do("ship")
+    except Exception:
+        await do("release")
+        raise
+
+
+@pytest.mark.parametrize("own_error", [False, True])
+async def test_after_further_steps_only_a_member_can_be_restarted(runtime, own_error):
+    broken.add("ship")
+    handle = await runtime.dispatch(chain(by_hand(own_error), do("end")))
+    await ended(handle)
+    broken.clear()
+    inner, _ = await listed(handle.members())
+    for each in (handle, inner):
+        with pytest.raises(InvalidState, match=r"further steps.*member\.restart\(\)"):
+            await each.restart()
+    await (await listed(inner.members()))[0].restart()
+    assert await result(handle) == "end"
+    assert done == ["reserve", "release", "reserve", "ship", "end"]
+
+
+async def test_restarting_a_batch_leaves_such_a_workflow_as_it_ended(runtime):
+    broken.update(["ship", "other"])
+    handle = await runtime.dispatch(batch([by_hand(), do("other")], allow_failures=True))
+    await result(handle)
+    broken.clear()
+    await handle.restart()
+    failure, other = await result(handle)
+    assert (failure.message, other) == ("ship is broken", "other")
+    assert done == ["reserve", "release", "other"]
+
+
+async def test_a_step_of_a_live_workflow_cannot_be_restarted(runtime):
+    broken.add("a")
+
+    @workflow
+    async def goes_on() -> None:
+        try:
+            await do("a")
+        except JobFailed:
+            await go.wait()
+
+    handle = await runtime.dispatch(goes_on())
+    await reaches(handle, step="go")
+    with pytest.raises(InvalidState, match="has gone on"):
+        await (await listed(handle.members()))[0].restart()
