@@ -11,7 +11,7 @@ import aiohttp
 
 from asyncjobs import Inject, Limit, Plan, Rate, Snooze, batch, collect, current, job
 
-TOKENS_A_MINUTE = 300_000
+TOKENS_A_MINUTE = int(os.environ.get("TOKENS_A_MINUTE", 300_000))
 
 # By the second: whoever came first would spend a minute's tokens at once, and others would wait.
 BUDGET = Rate(TOKENS_A_MINUTE // 60, per=1, cost="tokens")
@@ -86,7 +86,7 @@ def write_vectors(documents: list[Embedded]) -> int:
         return int(database.execute(counting, [documents[0].account]).fetchone()[0])
 
 
-@job(ordered="account", retries=10, backoff=[0.1, 1, 10, 60], timeout=30)
+@job(ordered="account", retries=10, backoff=[1, 10, 60], timeout=30)
 async def notify(account: str, indexed: int, *, http: aiohttp.ClientSession = HTTP) -> None:
     """While one is being retried, the account's later ones wait behind it."""
     async with http.post(f"/webhooks/{account}", json={"indexed": indexed}) as response:

@@ -12,14 +12,14 @@ from aiohttp import web
 
 
 class EmbeddingApi:
-    """It limits tokens. After a third of the work it is down, and after two it is overloaded."""
+    """It limits tokens. After a fifth of the work it is down, and after two it is overloaded."""
 
     def __init__(self, tokens_a_minute: int, expected_calls: int, outage: float) -> None:
         self._tokens_a_second = tokens_a_minute / 60
         self._tokens, self._counted_at = 0.0, -math.inf
         self._troubles = {
-            expected_calls // 3: ("down", outage),
-            2 * expected_calls // 3: ("overloaded", outage / 10),
+            expected_calls // 5: ("down", outage),
+            2 * expected_calls // 5: ("overloaded", outage / 10),
         }
         self._trouble, self._trouble_ends = "", 0.0
         self.answers: Counter[str] = Counter()

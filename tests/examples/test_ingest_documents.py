@@ -4,10 +4,11 @@ import sys
 
 from ..support.workers import ROOT
 
-DOCUMENTS, AT_ONCE = 1200, 16
+DOCUMENTS, AT_ONCE = 300, 16
 
 
-def test_two_accounts_share_an_api_that_limits_tokens_and_goes_down(tmp_path):
+def test_two_accounts_share_an_api_that_limits_tokens_and_goes_down(tmp_path, monkeypatch):
+    monkeypatch.setenv("TOKENS_A_MINUTE", "60000")
     options = ["--documents", str(DOCUMENTS), "--outage", "1.5", "--log", tmp_path / "log"]
     command = [sys.executable, ROOT / "examples/ingest_documents", *options]
     done = subprocess.run(command, capture_output=True, text=True, timeout=60)
