@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 from collections.abc import Iterator
+from datetime import datetime
 from functools import partial
 from logging import WARNING
 from typing import Any
@@ -31,9 +32,17 @@ async def run(access: Access, plan: Plan[R], key: str | None, patience: float) -
 
 
 async def begin(
-    access: Access, plan: Plan[R], key: str | None, patience: float, script: str | None = None
+    access: Access,
+    plan: Plan[R],
+    key: str | None,
+    patience: float,
+    script: str | None = None,
+    working_since: datetime | None = None,
 ) -> Handle[R]:
-    """Dispatch the plan, or resume the work that has its key."""
+    """Dispatch the plan, or resume the work that has its key.
+
+    A script's worker starts first, at `working_since`, and may have finished that work by now.
+    """
     require_plan(plan, "run()")
     in_flight: list[asyncio.Future[Roots]] = []
     watcher = None if access.started is None else access.started.watcher
@@ -50,8 +59,10 @@ async def begin(
     if is_new and watcher is not None:
         watcher.expect(handle._ref, endings_heard)
     elif key is not None and not await handle._write(partial(steering.resume, handle._ref)):
-        remedy = "to run it anew, delete it or use another key"
-        log.event(WARNING, "stored_result_returned", key=key, id=handle.id, remedy=remedy)
+        finished_at = working_since and (await handle.snapshot()).finished_at
+        if not (working_since and finished_at and finished_at > working_since):
+            remedy = "to run it anew, delete it or use another key"
+            log.event(WARNING, "stored_result_returned", key=key, id=handle.id, remedy=remedy)
     return handle
 
 

@@ -7,6 +7,7 @@ import secrets
 import signal
 import sys
 import threading
+from datetime import UTC, datetime
 from functools import partial
 from typing import Any, TypeVar
 
@@ -75,13 +76,14 @@ class _Script:
         assert task is not None
         if self.signal is not None:
             return
+        began = datetime.now(UTC)
         async with self._runtime as runtime:
             session = runtime._open_session()
             is_resumable = key is not None and session.client.store.is_durable
             try:
                 tag = f"\tscript {key or secrets.token_hex(8)}"  # a tab keeps it from users' tags
                 handle = await owned.begin(
-                    session.access, plan, key, session.settings.patience, tag
+                    session.access, plan, key, session.settings.patience, tag, began
                 )
                 await _follow(handle, show, cancels=not is_resumable)
                 self.result = await handle

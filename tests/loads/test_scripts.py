@@ -1,12 +1,14 @@
 """`asyncjobs.run` finishes what its plan sets off, on every store, and waits for nothing else."""
 
 import asyncio
+import time
 
 import pytest
 
 import asyncjobs
 from asyncjobs import KeyConflict, Runtime, batch, current, job
 
+from ..crashes.tools import echo
 from ..support.waiting import DEADLINE, listed
 
 PAGES = 60
@@ -79,3 +81,15 @@ def test_a_script_whose_files_have_changed_is_not_given_the_old_ones_total(db):
         total(["1", "two"])
     with pytest.raises(KeyConflict, match="delete"):
         total(["1", "2", "3"])
+
+
+def test_work_that_it_has_just_finished_is_not_called_a_stored_result(tmp_path, caplog):
+    def members():
+        time.sleep(0.01)  # comparing takes a while, and the worker does not wait for that
+        yield echo(1)
+
+    db = tmp_path / "jobs.db"
+    asyncjobs.Runtime(db).dispatch_sync(batch(members()), key="k")
+    for is_warned in (False, True):
+        assert asyncjobs.run(batch(members()), db=db, key="k") == [1]
+        assert ("stored_result_returned" in caplog.text) == is_warned

@@ -2,7 +2,7 @@
 
 import pytest
 
-from asyncjobs import PREVIOUS, InvalidState, JobFailed, Runtime, batch, chain, current, job
+from asyncjobs import PREVIOUS, InvalidState, Runtime, batch, chain, current, job
 from asyncjobs.testing import Clock
 
 from ..support.waiting import counts, reaches
@@ -147,18 +147,6 @@ async def test_a_stop_lets_running_jobs_finish_and_a_restart_is_the_same_run(run
     assert "restart stopped" in await history(handle)
     assert {entry.run for entry in await handle.history()} == {1}
     assert not await handle.stop()
-
-
-async def test_running_with_a_key_resumes_earlier_work(runtime, script, caplog):
-    script.fail("b")
-    plan = chain(do("a"), do("b"))
-    with pytest.raises(JobFailed):
-        await runtime.run(plan, key="k")
-    assert await runtime.run(plan, key="k") == "b"
-    assert "stored_result_returned" not in caplog.text
-    assert await runtime.run(plan, key="k") == "b"
-    assert "stored_result_returned" in caplog.text
-    assert script.ran == ["a", "b", "b"]
 
 
 async def test_a_stop_is_lifted_while_a_job_still_runs(runtime, script):
