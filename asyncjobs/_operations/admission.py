@@ -123,7 +123,7 @@ async def _next_in_line(
         space.tx, counts, lambda line, priority: states[line[1:]].memory.turns.get(priority, "")
     )
     waiting = list(heapq.merge(*queues.values(), key=lambda each: (-each.priority, each.id)))
-    return waiting + await next_in_order(space, ordered) if ordered else waiting
+    return waiting + await next_in_order(space.tx, ordered) if ordered else waiting
 
 
 def _state(taken: int, memory: str | None) -> GateState:

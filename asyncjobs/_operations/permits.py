@@ -12,7 +12,6 @@ from .._rules.tree import Release
 from .._stores.base import Tx
 from .._stores.sql import among
 from .snoozes import save_snoozes
-from .tickets import save_tickets
 
 _RELEASE = (
     f"UPDATE asyncjobs_permits SET until = $2{{}} WHERE node {among(1)} AND until IS NULL{{}}"
@@ -21,7 +20,7 @@ _RELEASES: dict[Release, str] = {
     "started": _RELEASE.format(" + period", " AND period > 0"),
     "used": _RELEASE.format(" + period", " AND worker IS NULL"),
     "unused": _RELEASE.format("", ""),
-    "collected": _RELEASE.format("", " AND gate LIKE 'collect:%'"),
+    "collected": _RELEASE.format("", " AND substr(gate, 1, 8) = 'collect:'"),
 }
 _COLUMNS = "gate", "size", "cost", "period", "node", "until", "nested"
 
@@ -44,7 +43,6 @@ async def save_permits(tree: Loader) -> None:
     for how, ids in tree.released.items():
         await release(tx, ids, how)
     tx.news.timers |= bool(tree.joined or tree.reminders)
-    await save_tickets(tree)
     await save_snoozes(tree)
 
 

@@ -6,47 +6,46 @@ from .._queries.gates import FIRST_IN_ORDER
 from .._queries.loading import Loader
 from .._queries.turns import WAITER, Waiter
 from .._rules import lines
-from .._rules.spec import Gate
-from .._rules.tickets import is_superseded
+from .._rules.node import Node
+from .._rules.tickets import later_members, takes_over
 from .._stores.base import Tx
-from .._stores.sql import among, lookup
+from .._stores.sql import among, exists
 
 ORDERED = "ordered:"
 
-_FIRST = f"SELECT w.value, n.status, {WAITER} FROM {FIRST_IN_ORDER}"
 _SPEND = f"DELETE FROM asyncjobs_tickets WHERE node {among(1)}"
-_HEIR = (
-    "SELECT min(t.node) FROM asyncjobs_nodes n"
-    f" {lookup('asyncjobs_tickets', 't', 't.node = n.id')}"
-    " WHERE n.root = $1 AND n.line IS NOT NULL AND t.gate = $2"
+_FAILED_WITH_TICKETS = (
+    f"root {among(1)} AND status = 'failed' AND kind = 'job'"
+    f" AND {exists('asyncjobs_tickets t WHERE t.node = n.id')}"
 )
 
 
 async def save_tickets(tree: Loader) -> None:
+    """The nodes have been saved."""
+    tx, new = tree.tx, tree.new_tickets
     if tree.spent_tickets:
-        await tree.tx.execute(_SPEND, tree.spent_tickets)
-    if new := tree.new_tickets:
+        await tx.execute(_SPEND, tree.spent_tickets)
+    if new:
         # Those that were reached together go in the order in which they were written.
-        ids = sorted(new, key=lambda id: (tree.nodes[id].root or id, id))
-        await tree.tx.insert("asyncjobs_tickets", {"node": ids, "gate": [new[id] for id in ids]})
+        jobs = sorted([tree.nodes[id] for id in new], key=lambda job: (job.root or job.id, job.id))
+        ids = [job.id for job in jobs]
+        await tx.insert("asyncjobs_tickets", {"node": ids, "gate": [new[id] for id in ids]})
+        if heirs := [job for job in jobs if job.up is not None and later_members(job)]:
+            await _take_over(tx, heirs)
+    if plans := {plan.id: plan.top.id for plan in tree.past_failures}:
+        failed = await Loader(tx).select(_FAILED_WITH_TICKETS, [*plans.values()])
+        if ids := [job.id for job in failed if any(each.id in plans for each in job.path())]:
+            await void_tickets(tx, ids)
 
 
-async def next_in_order(tree: Loader, gates: Collection[str]) -> list[Waiter]:
+async def next_in_order(tx: Tx, gates: Collection[str]) -> list[Waiter]:
     """At each gate the job with the oldest ticket, if it waits there and not for a retry, say."""
-    waiting, failed = [], {}
-    for gate, status, *row in await tree.tx.rows(_FIRST, list(gates)):
-        if (first := Waiter(*row)).line == lines.GATED + gate:
-            waiting.append(first)
-        elif status == "failed" and first.id != first.root:
-            failed[first.id] = gate
-    for job in await Loader(tree.tx).load(failed):
-        if is_superseded(job):
-            await _pass_on(tree, job.id, job.top.id, failed[job.id])
-    return waiting
+    rows = await tx.rows(f"SELECT w.value, {WAITER} FROM {FIRST_IN_ORDER}", list(gates))
+    return [Waiter(*row) for gate, *row in rows if row[0] == lines.GATED + gate]
 
 
 async def void_tickets(tx: Tx, nodes: Sequence[int]) -> None:
-    """For nodes that are being deleted."""
+    """For nodes that the rules do not have at hand, as when they are being deleted."""
     await tx.execute(
         "INSERT INTO asyncjobs_permits (gate, size, cost, period, until, nested)"
         " SELECT DISTINCT gate, 1, 0, 0, CAST($2 AS bigint), 0 FROM asyncjobs_tickets"
@@ -55,11 +54,15 @@ async def void_tickets(tx: Tx, nodes: Sequence[int]) -> None:
         tx.now,
     )
     await tx.execute(_SPEND, nodes)
+    tx.news.timers = True
 
 
-async def _pass_on(tree: Loader, job: int, root: int, gate: str) -> None:
-    """No restart will come to this failed job, so what its plan runs instead takes its place."""
-    if (heir := await tree.tx.value(_HEIR, root, gate)) is not None:
-        await tree.tx.execute("UPDATE asyncjobs_tickets SET node = $2 WHERE node = $1", job, heir)
-    tree.spent_tickets.append(job)
-    tree.joined[gate] = Gate(gate)
+async def _take_over(tx: Tx, jobs: list[Node]) -> None:
+    """No restart comes back to a flow's failed visit: it makes a new one, which must not wait."""
+    sql = f"SELECT n.id FROM {FIRST_IN_ORDER} WHERE n.status || '' = 'failed'"
+    first = await tx.rows(sql, list({job.spec.gates[0].name for job in jobs}))
+    for failed in await Loader(tx).load([id for (id,) in first]):
+        same_key = (job for job in jobs if job.spec.gates[:1] == failed.spec.gates[:1])
+        if heir := next((job for job in same_key if takes_over(job, failed)), None):
+            sql = "UPDATE asyncjobs_tickets SET node = $2 WHERE node = $1"
+            await tx.execute(sql, failed.id, heir.id)

@@ -21,6 +21,7 @@ from . import counts
 from .mailbox import supply_mail
 from .permits import save_permits
 from .saving import insert_history, insert_nodes, insert_output, update_nodes
+from .tickets import save_tickets
 from .undos import save_undos, supply_undos
 
 _decode_steps = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
@@ -101,8 +102,10 @@ class Workspace(Loader):
             await save_undos(self)
         if self.output:
             await insert_output(tx, self.output)
-        if self.has_gate_news or self.granted or self.reminders or self.new_tickets:
+        if self.has_gate_news or self.granted or self.reminders:
             await save_permits(self)
+        if self.new_tickets or self.spent_tickets or self.past_failures:
+            await save_tickets(self)
         news.marked.update([node.top.id for node in self.marked])
         news.failed += self.failed
 

@@ -8,7 +8,7 @@ from .._base.snapshot import Failure
 from .node import CLAIMED, CLOSING, ENDED, OPEN, WAITING, WITH_ALLOWED_FAILURES, Node
 from .spec import Blueprint
 from .state import Callbacks, Outcome
-from .tickets import holds_back_the_rest, spend_ticket, take_ticket
+from .tickets import has_dealt_with_failures, holds_back_the_rest, spend_ticket, take_ticket
 from .tree import NewIds, Tree
 
 
@@ -48,6 +48,8 @@ def conclude(tree: Tree, node: Node, outcome: Outcome, error: Failure | None = N
     node.line = node.due = node.unique_key = None
     if node.spec.gates and not holds_back_the_rest(node):
         spend_ticket(tree, node)
+    if state.failed and has_dealt_with_failures(node):
+        tree.past_failures.append(node)
     # Members that were never reached stay dormant: only the counts say that they are cancelled.
     if never := state.total - state.completed - state.failed - state.cancelled:
         tally(tree, node, cancelled=never)

@@ -30,9 +30,17 @@ def holds_back_the_rest(node: Node) -> bool:
     return is_strict and has_failed and node.started_at is not None
 
 
-def is_superseded(job: Node) -> bool:
-    """Whether a plan around a failed job has gone on without it, as a flow does to a new visit."""
-    return any(
-        up.state.makes_members and 0 <= node.position < up.state.size - 1
-        for node, up in pairwise(job.path())
-    )
+def takes_over(job: Node, failed: Node) -> bool:
+    """Whether a job has a failed one's turn, as it runs instead: in a flow's later visit, say."""
+    theirs = {up.id: node.position for node, up in pairwise(failed.path())}
+    return any(0 <= theirs.get(up.id, -1) < node.position for node, up in later_members(job))
+
+
+def later_members(job: Node) -> list[tuple[Node, Node]]:
+    """Those on its path that were made after others, each with the plan that made it."""
+    return [(n, up) for n, up in pairwise(job.path()) if up.state.makes_members and n.position > 0]
+
+
+def has_dealt_with_failures(plan: Node) -> bool:
+    """A flow or a workflow that completes is done with its failed steps: no restart runs them."""
+    return plan.state.makes_members and plan.kind != "job" and plan.state.outcome == "completed"

@@ -10,6 +10,7 @@ from asyncjobs import (
     Ordered,
     Snooze,
     chain,
+    end,
     flow,
     job,
     step,
@@ -74,6 +75,18 @@ async def test_a_failure_holds_back_the_rest(timed, clock, around, remedy, again
     await getattr(bad, remedy)()
     await clock.advance(0)
     assert started == ["bad", *again, "next"]
+
+
+@pytest.mark.parametrize(("ending", "after"), [(end(), ["next"]), (None, [])], ids=["end", "fail"])
+async def test_a_flow_lets_the_rest_go_only_if_it_completes(timed, clock, ending, after):
+    script["bad"] = [GiveUp()]
+    first = step("first", deliver("a", "bad"), on={"FAILED": "mend"})
+    mended = flow(first, step("mend", prepare().options(delay=5), next=ending))
+    await timed.dispatch_many([mended, deliver("a", "next")])
+    await clock.advance(4)
+    assert started == ["bad"]
+    await clock.advance(1)
+    assert started == ["bad", *after]
 
 
 async def test_what_is_skipped_cancelled_or_expired_holds_back_nothing(timed, clock):

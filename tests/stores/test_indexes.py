@@ -15,10 +15,11 @@ from asyncjobs._stores.postgres.script import Script
 from asyncjobs._stores.postgres.tx import BEGIN_WRITE
 from asyncjobs._stores.sqlite.connection import Connection
 
+from ..capacity.everything import share_capacity
 from ..crashes.tools import echo, fail_once, hold, is_postgres, note, sql
 from ..support.waiting import listed, until
 
-GROWING = r"asyncjobs_(nodes|arguments|tags|history|permits|gates|schedules)"
+GROWING = r"asyncjobs_(nodes|arguments|tags|history|permits|gates|tickets|schedules)"
 
 # Indexes that hold only live or failed work, and so may be read from end to end.
 SMALL = r"asyncjobs_(claims|timers|lines|failed|permits_free|permits_of|permits_left)"
@@ -38,6 +39,9 @@ LEADING_COLUMNS = {
     "asyncjobs_history_below": "parent",
     "asyncjobs_gates_pkey": "name",
     "asyncjobs_permits_at": "gate",
+    "asyncjobs_tickets_pkey": "id",
+    "asyncjobs_tickets_at": "gate",
+    "asyncjobs_tickets_of": "node",
     "asyncjobs_schedules_pkey": "id",
     "asyncjobs_schedules_named": "name",
     "asyncjobs_schedules_due": "is_declared",
@@ -71,6 +75,7 @@ async def use_every_feature(db, ledger):
         await listed(handle.results()), await listed(handle.failures()), await handle.history()
         await handle.restart(), await handle.wait(), await outline(handle)
         await runtime.run(note(ledger.path, "long " * 2000))
+        await share_capacity(runtime)
         await runtime.run(gated(1)), await runtime.drain()
         await (await runtime.dispatch(chain(broken()).options(tags=["tag"]))).wait()
 

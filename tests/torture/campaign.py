@@ -16,6 +16,7 @@ from .checker import Checker
 from .faults import Faults
 from .fleet import Fleet
 from .plans import random_plan
+from .sharing import Sharing
 from .stored import results_since
 
 _IN_FLIGHT = 150
@@ -35,6 +36,7 @@ async def run_round(
         with ledger.collecting(folder) as pipe:
             async with Runtime(db, work=False) as client:
                 user = User(client, Random(f"plans {seed}"))
+                sharing = Sharing(user, Random(f"sharing {seed}"))
                 Faults.prepare(db, postgres)
                 fleet = Fleet(db, pipe, 3 if with_faults else 1, sabotage)
                 faults = Faults(Random(f"faults {seed}"), fleet, db, postgres)
@@ -42,6 +44,7 @@ async def run_round(
                 try:
                     async with asyncio.TaskGroup() as tasks:
                         tasks.create_task(user.keep_busy(seconds, steers=with_faults))
+                        tasks.create_task(sharing.keep_busy(seconds))
                         if with_faults:
                             tasks.create_task(faults.inflict(seconds, kill_interval))
                         if with_faults and postgres is None:
@@ -52,6 +55,7 @@ async def run_round(
         lines, results = ledger.read(folder), results_since(db, faults.began)
     checker = Checker(lines, user.facts, endings, crashed, results)
     problems += checker.check() + [f"bug: a worker exited with {code}" for code in deaths]
+    problems += sharing.check(checker.runs, lines)
     statuses = Counter(final.status.value for final in endings.values() if final is not None)
     totals = Counter(jobs=checker.job_count, plans=len(endings))
     return Round(problems, totals + faults.counts + user.counts + statuses, lines)

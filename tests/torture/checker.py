@@ -68,6 +68,11 @@ class Checker:
         self._read(lines)
 
     @property
+    def runs(self):
+        """By plan."""
+        return self._runs
+
+    @property
     def job_count(self):
         return len({run.id for runs in self._runs.values() for run in runs})
 

@@ -11,7 +11,7 @@ import uvloop
 from asyncjobs import Runtime, StoreError
 from asyncjobs._stores import presence
 
-from . import jobs, ledger  # noqa: F401 - defines the jobs
+from . import jobs, ledger, sharing  # noqa: F401 - defines the jobs
 
 LEASE = 3.0
 """Instead of 30 s, so that a freeze of a few seconds gets a worker's jobs rescued."""

@@ -4,7 +4,8 @@ import itertools
 
 from msgspec.structs import replace
 
-from asyncjobs._queries import rows
+from asyncjobs._operations import admission
+from asyncjobs._queries import rows, turns
 from asyncjobs._rules import advance, attempts, callbacks, lifecycle, rewind
 from asyncjobs._rules.kinds.batch import BatchState
 from asyncjobs._rules.kinds.chain import ChainState
@@ -60,7 +61,22 @@ def never_end_a_batch():
     BatchState.member_ended = lambda state, tree, node, member: setattr(state, "active", 1)
 
 
+def ignore_tickets():
+    admission.ORDERED = "no gate's name starts so"
+
+
+def ignore_tenants():
+    async def read_no_more(*_):
+        pass
+
+    turns.in_turn = lambda waiters, last: sorted(waiters, key=lambda each: each.id)
+    turns._read_each_tenant = read_no_more
+    rows.LINE_ORDER = "priority DESC, id"
+
+
 SABOTAGE = {
+    ignore_tickets: "ordered",
+    ignore_tenants: "turns",
     skip_callbacks: "finally",
     run_chains_side_by_side: "order",
     widen_gates: "limit",
