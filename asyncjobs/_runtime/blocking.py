@@ -6,7 +6,7 @@ import asyncio
 import functools
 import os
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
-from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeVar, overload
 
 from .._base.errors import InvalidState
 from .._base.snapshot import Snapshot
@@ -17,6 +17,7 @@ from .._client.handle import Handle
 from .._client.sources import run_reading_here
 from .._client.staging import CHUNK_WEIGHT
 from .._plans.plan import Plan, R, require_plan
+from .._plans.waiting import Signal
 from .._stores.borrowing import driver_of, may_hold_sqlites_lock
 from .._stores.location import MEMORY
 from .._worker.context import running
@@ -41,6 +42,7 @@ def dispatch(runtime: Runtime, plan: Plan[Any], key: str | None, connection: Any
     _refuse_on_a_loop("runtime.dispatch(plan)")
     is_light = require_plan(plan, "dispatch_sync()")._weight <= CHUNK_WEIGHT
     client = None
+    connection = runtime._transaction() if connection is None else connection
     if runtime._access.dispatcher.needs_store:
         connection = None if connection is None else run_to_end(driver_of(connection))
         # Opening may have to write, and would wait for the caller's own transaction.
@@ -105,9 +107,31 @@ class BlockingHandle(Generic[R]):
     cancel = _blocking(Handle.cancel)
     stop = _blocking(Handle.stop)
     restart = _blocking(Handle.restart)
-    send = _blocking(Handle.send)
     update = _blocking(Handle.update)
     delete = _blocking(Handle.delete)
+
+    @overload
+    def send(
+        self, signal: Signal[None], *, key: str | None = None, connection: Any = None
+    ) -> None: ...
+    @overload
+    def send(
+        self, signal: Signal[T], value: T, *, key: str | None = None, connection: Any = None
+    ) -> None: ...
+    def send(
+        self,
+        signal: Signal[Any],
+        value: Any = None,
+        *,
+        key: str | None = None,
+        connection: Any = None,
+    ) -> None:
+        """Put a value in the plan's mailbox. `connection` is as in `dispatch_sync`."""
+        _refuse_on_a_loop("(await runtime.get(id)).send(signal, value)")
+        runtime = self._runtime
+        connection = runtime._transaction() if connection is None else connection
+        work = functools.partial(self._handle.send, signal, value, key=key, connection=connection)
+        _through(runtime, _client(runtime), work, here=connection is not None)
 
     async def _when_ended(self, wait: Callable[[], Awaitable[T]], timeout: Duration | None) -> T:
         limit = None if timeout is None else seconds(timeout, "timeout")

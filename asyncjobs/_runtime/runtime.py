@@ -252,6 +252,10 @@ class Runtime:
 
     # Its own.
 
+    def _transaction(self) -> Any:
+        """For a framework's runtime: the connection that this thread's blocking calls join."""
+        return None
+
     def _open_session(self) -> Session:
         assert self._access.client and self._session is not None
         return self._session

@@ -43,7 +43,7 @@ class SiteRuntime(Runtime):
         self, plan: Plan[Any], *, key: str | None = None, connection: Any = None
     ) -> str:
         self._require_store()
-        return super().dispatch_sync(plan, key=key, connection=connection or self._transaction())
+        return super().dispatch_sync(plan, key=key, connection=connection)
 
     def dispatch_many_sync(self, plans: Iterable[Plan[Any]]) -> list[str]:
         self._require_store()
@@ -74,7 +74,6 @@ class SiteRuntime(Runtime):
         background().disconnect(self)
 
     def _transaction(self) -> Any:
-        """This thread's connection, if a dispatch has a transaction to join on it."""
         connection = connections[self.alias]
         is_open = connection.in_atomic_block or (
             connection.connection is not None and not connection.autocommit

@@ -2,9 +2,11 @@ import asyncio
 import contextlib
 import os
 import threading
+from contextvars import ContextVar
 from dataclasses import dataclass
 
 import pytest
+from anyio.from_thread import start_blocking_portal
 
 from asyncjobs import (
     InvalidState,
@@ -22,6 +24,8 @@ from asyncjobs.testing import fake
 
 from ..support.waiting import DEADLINE, reaches, result
 
+request_id = ContextVar("request_id", default="")
+
 
 @dataclass
 class Area:
@@ -38,6 +42,11 @@ def fails_until_mended() -> str:
     if "BLOCKING_TEST_MENDED" not in os.environ:
         raise ValueError("not yet")
     return "mended"
+
+
+@job
+def tell() -> str:
+    return request_id.get()
 
 
 @job
@@ -86,6 +95,15 @@ def test_a_failure_is_raised_and_can_be_restarted(runtime, worker, monkeypatch):
     monkeypatch.setenv("BLOCKING_TEST_MENDED", "1")
     handle.restart()
     assert handle.result(DEADLINE) == "mended"
+
+
+def test_carried_variables_are_read_in_the_callers_thread(db):
+    runtime = Runtime(db, carry=[request_id])
+    token = request_id.set("r1")
+    ids = [runtime.dispatch_sync(tell()), *runtime.dispatch_many_sync([tell()])]
+    request_id.reset(token)
+    with start_blocking_portal() as portal, portal.wrap_async_context_manager(runtime):
+        assert [runtime.get_sync(id).result(DEADLINE) for id in ids] == ["r1", "r1"]
 
 
 def test_a_large_batch_is_stored_whole(runtime):

@@ -9,7 +9,7 @@ import sqlalchemy
 from sqlalchemy.ext.asyncio import AsyncSession, create_async_engine
 from sqlalchemy.orm import Session
 
-from asyncjobs import InvalidState, KeyConflict, NotFound, Runtime, batch, chain, job
+from asyncjobs import InvalidState, KeyConflict, NotFound, Runtime, Signal, batch, chain, job
 
 from ..support.system import WINDOWS
 from ..support.waiting import DEADLINE, result
@@ -60,6 +60,18 @@ def test_a_dispatch_commits_and_rolls_back_with_the_transaction(runtime, worker,
         runtime.get_sync(id)
     connection.commit()
     assert runtime.get_sync(id).result(DEADLINE) == texts
+
+
+def test_a_signal_is_sent_alone_or_with_the_transaction(runtime, worker, connection):
+    word = Signal("word", str)
+    handle = runtime.get_sync(runtime.dispatch_sync(batch([word.wait(), word.wait()])))
+    handle.send(word, "lost", connection=connection)
+    connection.rollback()
+    for _ in range(2):
+        handle.send(word, "kept", key="once", connection=connection)
+    connection.commit()
+    handle.send(word, "alone")
+    assert sorted(handle.result(DEADLINE)) == ["alone", "kept"]
 
 
 def test_the_very_first_dispatch_may_follow_the_applications_own_write(runtime, db):

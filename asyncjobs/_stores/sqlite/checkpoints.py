@@ -42,7 +42,7 @@ class Checkpoints:
     def run(self) -> None:
         """While another connection of ours holds the write lock."""
         if self._second is None:
-            self._second = ForkSafeConnection(self._path)
+            self._second = sqlite3.connect(self._path, factory=ForkSafeConnection)
             self._second.execute("PRAGMA checkpoint_fullfsync = ON")
         for _ in range(_TRIES):
             [(is_busy, *_)] = self._second.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()

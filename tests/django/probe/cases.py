@@ -60,6 +60,16 @@ class Transactions(TransactionTestCase):
         with working():
             assert [runtime.get_sync(id).result(30) for id in kept] == [1, [[], {}], 1]
 
+    def test_so_does_a_signal(self):
+        handle = runtime.get_sync(runtime.dispatch_sync(jobs.counts_and_waits()))
+        with contextlib.suppress(KeyError), transaction.atomic():
+            handle.send(jobs.word, "lost")
+            raise KeyError
+        with transaction.atomic():
+            handle.send(jobs.word, "kept")
+        with working():
+            assert handle.result(30) == "0 kept 0"
+
     def test_a_lazy_batch_reads_the_orm_but_only_outside_a_block(self):
         Order.objects.create(email="a@example.com", quantity=1)
 

@@ -1,7 +1,9 @@
 from django.db import connection
 from shop.models import Order
 
-from asyncjobs import job
+from asyncjobs import Signal, job, workflow
+
+word = Signal("word", str)
 
 
 @job
@@ -12,6 +14,11 @@ def count_in_thread() -> int:
 @job
 async def count_on_loop() -> int:
     return await Order.objects.acount()
+
+
+@workflow
+async def counts_and_waits() -> str:
+    return f"{await count_on_loop()} {await word.wait()} {await count_in_thread()}"
 
 
 @job(process=True)
