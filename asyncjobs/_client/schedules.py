@@ -20,7 +20,7 @@ from .._queries import schedules as queries
 from .._queries.selection import Selection
 from .._stores.base import T, Tx
 from .client import Client
-from .dispatcher import Access
+from .dispatcher import Access, callers_setting
 from .handle import Handle
 from .lookup import newest_first
 
@@ -52,7 +52,8 @@ class Schedules:
 
         The rest is as for `runtime.schedule`. Its next run stays unless `when` or `tz` changes.
         """
-        schedule = Schedule(when, plan, label(name, "name"), tz, catch_up, overlap)
+        name = label(name, "name")
+        schedule = Schedule(when, plan, name, tz, catch_up, overlap, callers_setting())
         self._refuse_if_declared(name)
         await self._use(
             lambda client: client.writer.submit(

@@ -11,7 +11,7 @@ from typing import Any, Literal, get_args
 from .._base.errors import InvalidPlan
 from .._base.text import label, nearest
 from .._base.time import SECOND, Duration, instant, micros, seconds, to_datetime
-from .compile import compile_plan, schedule_digest, unique_key
+from .compile import TOP, Setting, compile_plan, schedule_digest, unique_key
 from .flow import refuse_lazy
 from .plan import Plan, require_plan
 
@@ -47,6 +47,7 @@ class Schedule:
         tz: str | zoneinfo.ZoneInfo,
         catch_up: CatchUp,
         overlap: bool,
+        setting: Setting = TOP,
     ) -> None:
         refuse_lazy(require_plan(plan, "schedule()"), "a schedule runs its plan many times")
         if catch_up not in get_args(CatchUp):
@@ -56,7 +57,7 @@ class Schedule:
         if not isinstance(overlap, bool):
             raise TypeError(f"overlap cannot be {overlap!r}: write overlap=True")
         self.plan = plan
-        self.blueprint, self.unique_key = compile_plan(plan), unique_key(plan)
+        self.blueprint, self.unique_key = compile_plan(plan, setting), unique_key(plan)
         self.catch_up, self.overlap = catch_up, overlap
         self.timing = Timing.of(when, tz)
         if name is None:  # the same schedule for as long as it does the same at the same times

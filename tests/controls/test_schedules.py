@@ -3,10 +3,25 @@ import os
 import subprocess
 import sys
 from datetime import timedelta
+from typing import Any
 
 import pytest
 
-from asyncjobs import PREVIOUS, InvalidState, NotFound, Runtime, Snooze, batch, chain, current, job
+from asyncjobs import (
+    PREVIOUS,
+    InvalidState,
+    NotFound,
+    Runtime,
+    Signal,
+    Snooze,
+    batch,
+    chain,
+    current,
+    job,
+    race,
+    sleep,
+    workflow,
+)
 from asyncjobs.testing import Clock, fake
 
 from ..crashes.tools import sql
@@ -26,6 +41,18 @@ async def lasts(seconds: int) -> None:
     if current().attempt == 1:
         await tick.fn()
         raise Snooze(seconds)
+
+
+@workflow
+async def ticks(label: str) -> None:
+    await tick(label)
+    await sleep(60)
+    await tick(label)
+
+
+@job
+async def subscribe() -> None:
+    await current().runtime.schedules.set("x", HOUR, ticks(""))
 
 
 @pytest.fixture(params=["declared", "stored"])
@@ -188,6 +215,14 @@ async def test_a_stored_schedule_outlives_its_process_and_runs_once_for_each_tic
         assert runs == await listed(one.find(tag="schedule:bo"))
 
 
+async def test_what_a_tenants_job_schedules_is_that_tenants(timed, clock):
+    await timed.run(subscribe().options(tenant="acme"))
+    await clock.advance(1.5 * HOUR)
+    [run] = await listed(timed.schedules.runs("x"))
+    assert (run.tenant, run.status) == ("acme", "completed")
+    assert len(doors.started) == 2
+
+
 async def test_setting_again_keeps_the_next_run_unless_the_times_change(timed, clock):
     await timed.schedules.set("x", 2 * HOUR, tick("first "))
     await clock.advance(HOUR)
@@ -277,7 +312,8 @@ async def test_declaring_on_a_started_runtime_that_does_not_work_warns(caplog):
 
 
 async def test_fake_records_the_ticks_of_stored_schedules(clock):
-    earlier = chain(tick("a"), batch([tick(PREVIOUS)])).finally_(tick("c"))
+    first = race([tick("a").undo(tick("z")), sleep(5), Signal("go", Any).wait(9), ticks("w")])
+    earlier = chain(first, batch([tick(PREVIOUS)])).finally_(tick("c"))
     async with Runtime(":memory:", clock=clock) as runtime:
         await runtime.schedules.set("earlier", 40, earlier)
         with fake(runtime) as bus:
