@@ -234,3 +234,15 @@ async def test_fake_records_some_steps_and_runs_the_rest(asyncjobs_runtime):
         assert await asyncjobs_runtime.run(notifying()) == 2
     bus.assert_dispatched(do("mail"), times=1)
     assert done == []
+
+
+@workflow
+async def two_steps(name: str) -> None:
+    await do(name)
+    await do(name)
+
+
+async def test_a_backlog_of_workflows_is_not_all_begun_at_once(tmp_path):
+    async with Runtime(tmp_path / "jobs.db", concurrency=2) as runtime:
+        await runtime.run(batch([two_steps(str(n)) for n in range(1500)]))
+    assert done.index("0", done.index("0") + 1) < done.index("1499")
