@@ -14,7 +14,7 @@ from .._rules.state import Dispatched
 from .._rules.steering import debounce, merge
 from .._stores.base import Tx
 from .._stores.sql import FOR_UPDATE, among, either, texts
-from .saving import rewrite_calls
+from .saving import rewrite_arguments
 from .workspace import Workspace
 
 _STAGING_LEASE = 86_400 * SECOND  # what a killed dispatcher left is deleted after this
@@ -93,7 +93,7 @@ async def dispatch(items: Sequence[Dispatch], tx: Tx) -> list[tuple[Ref, bool]]:
             debounce(space, root, item.plan)
     await space.apply()
     if stored := [root for root in rewritten.values() if root.row is not None]:
-        await rewrite_calls(tx, stored)
+        await rewrite_arguments(tx, stored)
     if tags:
         names, nodes = zip(*tags, strict=True)
         await tx.insert("asyncjobs_tags", {"tag": names, "node": nodes})

@@ -1,6 +1,6 @@
 """Nodes as rows of `asyncjobs_nodes`: writing what is new, and what has changed."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import compress
 from operator import attrgetter, ne
@@ -53,13 +53,16 @@ async def update_nodes(tx: Tx, nodes: Iterable[Node]) -> None:
             await tx.update("asyncjobs_nodes", [node.id for node in group], columns)
 
 
-async def rewrite_calls(tx: Tx, nodes: Sequence[Node]) -> None:
-    """Store the arguments and the spec anew, which only debouncing changes."""
+async def rewrite_arguments(tx: Tx, nodes: Sequence[Node]) -> None:
+    """Only debouncing changes them."""
     ids = [node.id for node in nodes]
     await tx.execute(f"DELETE FROM asyncjobs_arguments WHERE node {among(1)}", ids)
     await _set_large_arguments_aside(tx, nodes)
-    args, specs = [node.args for node in nodes], [_encode_spec(node.spec) for node in nodes]
-    await tx.update("asyncjobs_nodes", ids, {"args": args, "spec": specs})
+    await tx.update("asyncjobs_nodes", ids, {"args": [node.args for node in nodes]})
+
+
+async def rewrite_specs(tx: Tx, specs: Mapping[int, Spec]) -> None:
+    await tx.update("asyncjobs_nodes", [*specs], {"spec": [*map(_encode_spec, specs.values())]})
 
 
 async def insert_history(tx: Tx, entries: Sequence[tuple[Node, Past]]) -> None:

@@ -20,7 +20,7 @@ from .._stores.sql import FOR_UPDATE, ROOTS_FIRST_FOR_UPDATE, UNLESS_LOCKED
 from . import counts
 from .mailbox import supply_mail
 from .permits import save_permits
-from .saving import insert_history, insert_nodes, insert_output, update_nodes
+from .saving import insert_history, insert_nodes, insert_output, rewrite_specs, update_nodes
 from .tickets import save_tickets
 from .undos import save_undos, supply_undos
 
@@ -96,6 +96,8 @@ class Workspace(Loader):
         if self.changed:
             await update_nodes(tx, self.changed.values())
         await counts.record(tx, self.created, self.changed.values())
+        if self.new_specs:
+            await rewrite_specs(tx, self.new_specs)
         if self.history:
             await insert_history(tx, self.history)
         if self.undo_news:

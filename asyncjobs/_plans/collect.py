@@ -6,7 +6,7 @@ import functools
 from collections.abc import Callable, Coroutine, Sequence
 from typing import Any, Protocol, TypeVar, Unpack, cast, get_args, get_origin, overload
 
-from .._base.errors import InvalidArguments, InvalidPlan
+from .._base.errors import InvalidPlan
 from .._base.text import whole_number
 from .._base.time import Duration, seconds
 from .._values.annotations import bare_options
@@ -50,14 +50,13 @@ class CollectedJob(Job[[T], R]):
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Call[R]:
         call = Call(self, args, kwargs)
-        if (key := self.collecting.key) is not None:
-            if call._previous:
-                raise InvalidArguments(
-                    f"{self.name}: its key is needed at dispatch, so its item cannot be PREVIOUS; "
-                    "have the step before return this call"
-                )
-            call._group = digest(key(*args, *kwargs.values()))
+        call._group = None if call._previous else self.group_of(*args, *kwargs.values())
         return call
+
+    def group_of(self, item: object) -> str:
+        """Only items for which this is the same run together."""
+        key = self.collecting.key
+        return "" if key is None else digest(key(item))
 
     def _check(self) -> None:
         super()._check()

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from msgspec.structs import replace
+
 from .._base.time import micros
 from .._rules.spec import (
     AnyGate,
@@ -13,7 +15,7 @@ from .._rules.spec import (
     UniqueGate,
 )
 from .._values.digest import digest
-from .job import Call
+from .job import Call, Collecting
 from .plan import Plan
 
 
@@ -35,10 +37,19 @@ def gates_of(plan: Plan[Any], queue: str) -> tuple[AnyGate, ...]:
         gates.insert(-2, TurnstileGate(f"turnstile::{both}", limit.n))
     if isinstance(plan, Call) and (collecting := plan.job.collecting):
         # One call passes the other gates for all that run with it, so they must have the same.
-        alike = [queue, plan._group, plan._options.get("timeout"), *(gate.name for gate in gates)]
-        name = f"collect:{digest(alike)}:{_first_name(plan)}"
-        gates.insert(0, CollectGate(name, most=collecting.size, within=micros(collecting.within)))
+        alike = [queue, plan._options.get("timeout"), *(gate.name for gate in gates)]
+        gate = CollectGate(f"collect:{digest(alike)}:{_first_name(plan)}", most=collecting.size)
+        # A key of PREVIOUS is known only to the worker that gets the call, so that must be soon.
+        is_known = plan._group is not None or collecting.key is None
+        gates.insert(0, for_group(gate, plan._group or "", collecting) if is_known else gate)
     return tuple(gates)
+
+
+def for_group(gate: CollectGate, group: str, collecting: Collecting) -> CollectGate:
+    """The gate at which calls like those at another gather, if their items are in this group."""
+    kind, alike, name = gate.name.split(":", 2)
+    name = f"{kind}:{alike.partition('/')[0]}/{group}:{name}"
+    return replace(gate, name=name, within=micros(collecting.within))
 
 
 def unique_gate(call: Call[Any]) -> UniqueGate:

@@ -156,8 +156,8 @@ class Call(Plan[R]):
     """One job with its arguments: the smallest plan."""
 
     kind: ClassVar[Kind] = "job"
-    _group = ""
-    """Tells apart the calls of a collected job that must not run together."""
+    _group: str | None = ""
+    """Tells apart the calls of a collected job that must not run together. None for PREVIOUS."""
 
     def __init__(self, job: Job[..., R], args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         self.job = job

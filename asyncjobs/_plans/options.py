@@ -8,6 +8,7 @@ from typing import Any, TypeAlias, TypedDict, cast
 
 from .._base.text import MAX_KEY, label, labels, refuse_unknown, whole_number
 from .._base.time import Duration, instant, seconds
+from .._values.digest import hashed
 from .controls import Debounce, Key, Limit, Ordered, Rate
 
 Middleware: TypeAlias = Callable[[Any, Callable[[], Awaitable[Any]]], Awaitable[Any]]
@@ -105,6 +106,13 @@ def _of_type(expected: type, example: str) -> Callable[[Any, str], Any]:
 flag = _of_type(bool, "True")
 
 
+def _member_key(key: str, option: str) -> str:
+    """Of any length, as it may be a URL that a crawl has found."""
+    if isinstance(key, str) and len(key) > MAX_KEY:
+        key = f"{key[: MAX_KEY - 40]}...{hashed(key)}"
+    return label(key, option, MAX_KEY)
+
+
 def _aware(moment: datetime, option: str) -> datetime:
     instant(moment, option)
     return moment
@@ -136,7 +144,7 @@ _CHECKS: dict[str, Callable[[Any, str], Any]] = {
     "tags": labels,
     "rerun": flag,
     "tenant": label,
-    "key": partial(label, limit=MAX_KEY),
+    "key": _member_key,
     "ordered": lambda given, _: given if isinstance(given, Ordered) else Ordered(given),
     "debounce": _of_type(Debounce, 'Debounce(5, key="doc")'),
 }

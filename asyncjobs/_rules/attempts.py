@@ -14,7 +14,7 @@ from .kinds.workflow import WorkflowState
 from .lifecycle import conclude, release_permits, tally
 from .node import CLAIMED, WAITING, Node
 from .output import emit
-from .spec import Blueprint
+from .spec import Blueprint, CollectGate
 from .tree import NewIds, Past, Tree
 from .turns import Decision
 
@@ -42,6 +42,8 @@ class Report(msgspec.Struct, gc=False):
     """When to run it again. A failure without this is final."""
     is_shared: bool = False
     """For a snooze: it holds back others too."""
+    gathers_at: CollectGate | None = None
+    """For a collected call that has not started: where its item turns out to belong."""
     progress: float | None = None
     message: str | None = None
     checkpoint: str | None = None
@@ -139,6 +141,9 @@ def apply_report(tree: Tree, node: Node, report: Report, ids: NewIds) -> None:
     if what == "unstarted":
         if not state.attempts:
             node.started_at = None
+        if report.gathers_at is not None:
+            gates = (report.gathers_at, *node.spec.gates[1:])
+            node.spec = tree.new_specs[node.id] = msgspec.structs.replace(node.spec, gates=gates)
         tree.schedule(node)
         return
 

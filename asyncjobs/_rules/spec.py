@@ -1,4 +1,4 @@
-"""The part of a node that never changes, and the blueprint that nodes are made from."""
+"""The part of a node that is given at dispatch, and the blueprint that nodes are made from."""
 
 from typing import Final, Literal
 

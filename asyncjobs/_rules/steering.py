@@ -108,7 +108,9 @@ def debounce(tree: Tree, node: Node, call: Blueprint) -> None:
     asked_for = now + (spec.delay or 0) if spec.at is None else spec.at
     state.run_at = max(quiet_at, asked_for)
     state.deadline = now + spec.expires_after if spec.expires_after else spec.expires_at
+    if (spec.gates, call.queue) != (node.spec.gates, node.queue):  # other arguments, other keys
+        release_permits(tree, node, used=False)
     node.queue, node.priority, node.args = call.queue, call.priority, call.args
-    node.spec = replace(spec, tenant=node.tenant, tags=node.spec.tags)
-    release_permits(tree, node, used=False)  # other arguments may mean other gates
+    if (spec := replace(spec, tenant=node.tenant, tags=node.spec.tags)) != node.spec:
+        node.spec = tree.new_specs[node.id] = spec
     tree.schedule(node)

@@ -9,7 +9,7 @@ import msgspec
 
 from .._base.snapshot import Failure
 from .node import DORMANT, Node, member_key
-from .spec import Blueprint, Gate
+from .spec import Blueprint, Gate, Spec
 from .state import KINDS
 from .turns import Decision
 
@@ -71,6 +71,7 @@ class Tree:
         # What is to be saved.
         self.created: list[Node] = []
         self.changed: dict[int, Node] = {}
+        self.new_specs: dict[int, Spec] = {}
         self.moved: list[tuple[int, Node, int]] = []
         """A hidden node, the batch that its members go to, and their first position there."""
         self.history: list[tuple[Node, Past]] = []

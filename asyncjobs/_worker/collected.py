@@ -6,12 +6,15 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from anyio import CancelScope
+from msgspec.structs import replace
 
 from .._base.errors import InvalidArguments, InvalidState
 from .._client.handle import Handle
 from .._operations.claim import Claims, ClaimStatus
 from .._plans.collect import CollectedJob
+from .._plans.gates import for_group
 from .._rules.attempts import Report, What
+from .._rules.gates import collect_gate
 from .._rules.node import Node
 from .arguments import fetch_arguments
 from .attempt import Attempt
@@ -31,8 +34,8 @@ class CollectedAttempt(Attempt):
         super().__init__(worker, node, pools, claims)
         nodes = sorted([node, *claims.collected.get(node.id, ())], key=lambda each: each.id)
         self.calls = [Attempt(worker, each, pools, claims) for each in nodes]
-        self._passed: list[Attempt] = []
-        """The calls whose items the function gets."""
+        self._items: dict[Attempt, Any] = {}
+        """What the function gets, by call."""
         self._outcomes: dict[Attempt, Report] = {}
         self._context = _CollectedContext(self)
 
@@ -67,7 +70,7 @@ class CollectedAttempt(Attempt):
         if what not in ("running", "unstarted"):
             if call.reason is not None:
                 return call.report("interrupted")
-            if call in self._outcomes and (what == "completed" or call not in self._passed):
+            if call in self._outcomes and (what == "completed" or call not in self._items):
                 return self._outcomes[call]
             if self.error is not None:
                 return call._report_of(self._raised)
@@ -75,24 +78,42 @@ class CollectedAttempt(Attempt):
         report.progress, report.message = whole.progress, whole.message
         return report
 
-    async def _arguments(self) -> tuple[tuple[Any, ...], dict[str, Any]]:
-        """An item that no longer fits fails by itself."""
-        signature, items = self.job.signature, []
+    async def _perform(self) -> Report:
+        """An item that no longer fits fails by itself. One with another key goes to its gate."""
         for call in self.calls:
             try:
-                args, kwargs = signature.spread(await fetch_arguments(call))
+                args, kwargs = self.job.signature.spread(await fetch_arguments(call))
             except InvalidArguments as error:
                 self._outcomes[call] = call._report_of(Hopeless(error))
-                if len(self._outcomes) == len(self.calls):
-                    raise
+                continue
+            [item] = *args, *kwargs.values()
+            if (report := self._unless_in_its_group(call, item)) is None:
+                self._items[call] = item
             else:
-                items += [*args, *kwargs.values()]
-                self._passed.append(call)
-        return signature.spread({signature.names[0]: items})
+                self._outcomes[call] = report
+        # The permits are those of one call. If that gives them back unused, the rest have none.
+        if any(c.node is self.node and r.what == "unstarted" for c, r in self._outcomes.items()):
+            self._outcomes |= {call: call.report("unstarted") for call in self._items}
+            self._items.clear()
+        return await super()._perform() if self._items else self.report("completed")
+
+    def _unless_in_its_group(self, call: Attempt, item: object) -> Report | None:
+        collecting, gate = self.job.collecting, collect_gate(call.node)
+        if gate is None or collecting.key is None or not call.node.spec.previous:
+            return None
+        try:
+            own = for_group(gate, self.job.group_of(item), collecting)
+        except Exception as error:
+            return call._report_of(Hopeless(error))
+        return None if own.name == gate.name else replace(call.report("unstarted"), gathers_at=own)
+
+    async def _arguments(self) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        signature = self.job.signature
+        return signature.spread({signature.names[0]: [*self._items.values()]})
 
     async def _returned(self, value: Any) -> Report:
         self._check_return()
-        count = len(self._passed)
+        count = len(self._items)
         results = [None] * count if value is None and not self.job.has_results else value
         if not isinstance(results, list | tuple) or len(results) != count:
             got = len(results) if isinstance(results, list | tuple) else type(results).__name__
@@ -100,7 +121,7 @@ class CollectedAttempt(Attempt):
                 f"{self.node.name} got {count} items and returned {got}: "
                 "return a list with a result or an exception for each, in order"
             )
-        for call, result in zip(self._passed, results, strict=True):
+        for call, result in zip(self._items, results, strict=True):
             try:
                 if isinstance(result, BaseException):
                     report = call._report_of(result)
@@ -124,6 +145,9 @@ class _CollectedContext(LiveContext):
     @property
     def batch(self) -> Handle[Any] | None:
         return None
+
+    def _emit(self, value: str) -> None:
+        raise InvalidState("a collected job cannot emit, as its items may be of several plans")
 
     async def _store(self, checkpoint: str) -> None:
         raise InvalidState("a collected job has no checkpoint: its next attempt has other items")

@@ -63,6 +63,11 @@ async def test_keys_are_each_batchs_own_however_its_members_come(client):
     ]
 
 
+async def test_a_key_may_be_of_any_length(runtime):
+    urls = ["ü" * 5000 + end for end in "aab"]
+    assert await result(await runtime.dispatch(batch(map(keyed, urls)))) == urls[1:]
+
+
 async def test_a_key_outside_a_batch_is_refused(client):
     for plan in (keyed("a"), batch([chain(keyed("a"))])):
         with pytest.raises(InvalidPlan, match=r"dispatch\(plan, key="):

@@ -4,7 +4,7 @@ import logging
 
 import pytest
 
-from asyncjobs import InvalidArguments, Runtime, batch, current, job
+from asyncjobs import InvalidArguments, Runtime, batch, current, job, workflow
 
 from ..support.waiting import result
 
@@ -32,6 +32,12 @@ async def delegate() -> str | None:
     return await current().runtime.run(on_loop())
 
 
+@workflow
+async def decide() -> str | None:
+    step = await on_loop()
+    return step if step == request_id.get() else "differs"
+
+
 async def in_request(value, work):
     async def handler():
         request_id.set(value)
@@ -42,14 +48,14 @@ async def in_request(value, work):
 
 async def test_a_variable_is_set_in_every_job_and_is_in_their_logs(db, caplog):
     caplog.set_level(logging.INFO)
-    plan = batch([on_loop(), in_thread(), in_process(), delegate()])
+    plan = batch([on_loop(), in_thread(), in_process(), delegate(), decide()])
     async with Runtime(db, work=False, carry=[request_id]) as client:
         id = (await in_request("r-1", lambda: client.dispatch(plan))).id
     async with Runtime(db, carry=[request_id]) as runtime:
-        assert await result(await runtime.get(id)) == ["r-1"] * 4
+        assert await result(await runtime.get(id)) == ["r-1"] * 5
         seen = {(each.event, each.request_id) for each in caplog.records if hasattr(each, "job")}
         assert seen == {("looking", "r-1"), ("job_completed", "r-1")}
-        assert await result(await runtime.dispatch(plan)) == [None] * 4
+        assert await result(await runtime.dispatch(plan)) == [None] * 5
 
 
 async def test_what_cannot_be_carried_is_refused():

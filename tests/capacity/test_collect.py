@@ -18,6 +18,7 @@ from asyncjobs import (
     chain,
     collect,
     job,
+    workflow,
 )
 from asyncjobs.testing import fake
 
@@ -63,6 +64,16 @@ async def faulty(modes: list[str]) -> list[int]:
 @job
 async def echo(text: str) -> str:
     return text
+
+
+@collect(key=lambda word: word[0])
+async def by_initial(words: list[str]) -> None:
+    act(" ".join(words))
+
+
+@workflow
+async def shout_twice(word: str) -> str:
+    return await shout(await shout(word) + "x")
 
 
 async def test_calls_run_together_once_there_are_enough_or_the_time_is_up(timed, clock):
@@ -112,6 +123,26 @@ async def test_keys_keep_items_apart_and_types_threads_and_processes_work(runtim
     assert os.getpid() not in await result(await runtime.dispatch(batch([pids(1), pids(2)])))
 
 
+async def test_the_key_of_previous_is_found_once_it_is_there(timed, clock):
+    rate = Rate(3, per=60)
+    words = ["ant", "bee", "ape", "", "bat"]
+    steps = [chain(echo(word), by_initial(PREVIOUS).options(rate=rate)) for word in words]
+    handle = await timed.dispatch(
+        batch([*steps, by_initial("asp").options(rate=rate)], allow_failures=True)
+    )
+    await clock.advance(2)
+    assert sorted(started) == ["ant ape asp", "bee bat"]
+    assert (await result(handle))[3].type == "IndexError"
+
+
+async def test_workflows_await_collected_calls_together(timed, clock):
+    script["b"] = [ValueError()]
+    handle = await timed.dispatch(batch([shout_twice(letter) for letter in "abc"]))
+    await clock.advance(20)
+    assert await result(handle) == ["AX", "BX", "CX"]
+    assert started == ["abc", "AxCx", "b", "Bx"]
+
+
 async def test_one_cancel_spares_the_others_and_all_of_them_interrupt(runtime):
     a, b, c, d = await runtime.dispatch_many([visit(name) for name in "abcd"])
     await until(lambda: doors.inside == {"ab"})
@@ -157,5 +188,3 @@ def test_what_cannot_be_collected_is_refused():
             collect(name="refused", **options)(fine)
     with pytest.raises(TypeError, match="parentheses"):
         collect(fine)
-    with pytest.raises(InvalidArguments, match="cannot be PREVIOUS"):
-        insert(PREVIOUS)

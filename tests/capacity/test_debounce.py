@@ -1,6 +1,6 @@
 import pytest
 
-from asyncjobs import Debounce, Runtime, chain, job
+from asyncjobs import Debounce, Rate, Runtime, chain, job
 from asyncjobs.testing import fake
 
 from ..controls.doors import doors
@@ -26,6 +26,15 @@ async def test_it_runs_once_calls_have_stopped_with_the_last_arguments(timed, cl
     assert started == ["other"]
     await clock.advance(0.1)
     assert await result(first) == "y" * 20_000
+
+
+async def test_the_last_arguments_choose_the_key_of_a_rate(timed, clock):
+    await timed.dispatch(index(1, "a").options(rate=Rate(1, per=60, key="text")))
+    await clock.advance(5)
+    for text in "ab":
+        await timed.dispatch(index(1, text).options(rate=Rate(1, per=60, key="text")))
+        await clock.advance(5)
+    assert started == ["a", "b"]
 
 
 async def test_max_wait_ends_the_putting_off(timed, clock):

@@ -1,3 +1,5 @@
+import contextlib
+
 import pytest
 
 from asyncjobs import (
@@ -6,6 +8,7 @@ from asyncjobs import (
     GiveUp,
     InvalidArguments,
     InvalidPlan,
+    JobFailed,
     Limit,
     Ordered,
     Snooze,
@@ -14,6 +17,7 @@ from asyncjobs import (
     flow,
     job,
     step,
+    workflow,
 )
 
 from ..controls.doors import doors
@@ -87,6 +91,23 @@ async def test_a_flow_lets_the_rest_go_only_if_it_completes(timed, clock, ending
     assert started == ["bad"]
     await clock.advance(1)
     assert started == ["bad", *after]
+
+
+@workflow
+async def insist() -> None:
+    with contextlib.suppress(JobFailed):
+        await deliver("a", "bad")
+    with contextlib.suppress(JobFailed):
+        await deliver("a", "bad")
+
+
+async def test_a_workflow_keeps_a_failed_steps_turn_until_it_completes(timed, clock):
+    script["bad"] = [Snooze(1), GiveUp(), GiveUp()]
+    await timed.dispatch(insist())
+    await clock.advance(0)
+    await timed.dispatch(deliver("a", "next"))
+    await clock.advance(1)
+    assert started == ["bad", "bad", "bad", "next"]
 
 
 async def test_what_is_skipped_cancelled_or_expired_holds_back_nothing(timed, clock):

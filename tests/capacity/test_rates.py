@@ -1,6 +1,16 @@
 import pytest
 
-from asyncjobs import PREVIOUS, InvalidArguments, InvalidPlan, Limit, Rate, Snooze, batch, job
+from asyncjobs import (
+    PREVIOUS,
+    InvalidArguments,
+    InvalidPlan,
+    Limit,
+    Rate,
+    Runtime,
+    Snooze,
+    batch,
+    job,
+)
 
 from ..controls.doors import doors
 from ..support.waiting import result, until
@@ -101,6 +111,20 @@ async def test_the_rest_wait_while_the_first_runs_and_it_may_be_cancelled(runtim
     [second] = doors.inside
     doors.open(second)
     await until(lambda: doors.inside == {*"abc"} - {probe, second})
+
+
+@SHARING
+async def test_of_several_workers_only_one_goes_first(db, clock, control):
+    script["first"] = [Snooze(30, shared=True)] * 4
+    call = plain("first").options(**control)
+    async with Runtime(db, clock=clock) as one, Runtime(db, clock=clock) as other:
+        await one.dispatch(call)
+        await clock.advance(0)
+        handle = await other.dispatch(batch([call] * 20))
+        await clock.advance(119)
+        assert len(started) == 4
+        await clock.advance(1)
+        await result(handle)
 
 
 async def test_a_snooze_is_shared_by_the_rates_key_and_across_jobs(timed, clock):

@@ -3,7 +3,7 @@ from collections import Counter
 
 import pytest
 
-from asyncjobs import Limit, Rate, Runtime, batch, chain, current, job
+from asyncjobs import Limit, Rate, Runtime, batch, chain, current, job, workflow
 
 from ..controls.doors import doors
 from ..support.waiting import listed, result, until
@@ -29,6 +29,11 @@ async def visit(name: str) -> None:
 async def delegate():
     await current().runtime.dispatch(work("dispatched"))
     return work("returned")
+
+
+@workflow
+async def decide() -> None:
+    await delegate()
 
 
 async def run_all(db, clock, plans, concurrency=1, seconds=0):
@@ -102,11 +107,12 @@ async def test_a_tenants_chains_still_finish_before_its_next_ones_start(db, cloc
 
 
 async def test_a_tenant_is_inherited_shown_and_found(timed, clock):
-    handle = await timed.dispatch(chain(delegate()).options(tenant="o'neil"))
+    handle = await timed.dispatch(chain(decide()).options(tenant="o'neil"))
     await timed.dispatch(work("nobody's"))
     await clock.advance(0)
     [member] = await listed(handle.members())
-    [returned] = await listed(member.members())
+    [step] = await listed(member.members())
+    [returned] = await listed(step.members())
     assert (await returned.snapshot()).tenant == "o'neil"
     found = await listed(timed.find(tenant="o'neil"))
     assert [each.name for each in found] == [work.name, "chain"]

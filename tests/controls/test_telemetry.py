@@ -67,6 +67,7 @@ def test_providers_that_are_set_after_the_start_get_spans_and_metrics(spans):
     assert total("messaging.client.consumed.messages") == 2
     assert total("messaging.process.duration") == total("asyncjobs.job.wait") == 2
     assert total("asyncjobs.queue.depth", "disk") == 2
+    assert total("asyncjobs.queue.delayed", "disk") == total("asyncjobs.queue.blocked", "disk") == 1
     assert total("asyncjobs.queue.oldest_wait", "disk") > 0
     assert "hunter2" not in output
 

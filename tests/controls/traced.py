@@ -61,7 +61,8 @@ async def set_up_late(db):
     async with Runtime(db) as runtime:
         await runtime.run(fetch("before"))
         await runtime.pause("disk")
-        await runtime.dispatch_many([store("a"), store("b")])
+        await runtime.dispatch_many([store("a"), store("b"), store("c").options(delay=60)])
+        await (await runtime.dispatch(store("d"))).stop()
         prepare()
         metrics.set_meter_provider(MeterProvider([reader := InMemoryMetricReader()]))
         await runtime.run(fetch("hunter2"))
