@@ -4,7 +4,6 @@ import os
 from bisect import bisect
 from collections import Counter
 from collections.abc import Collection, Mapping
-from functools import partial
 
 import msgspec
 
@@ -32,7 +31,6 @@ from .snoozes import not_snoozed
 from .turns import take_turns
 from .workspace import Workspace
 
-_FIRST_STEPS = 32
 _MINE = "SELECT id FROM asyncjobs_nodes WHERE worker IS NOT NULL AND worker = $1"
 _AWAITED = [
     f"SELECT {WITH_ARGS} FROM asyncjobs_nodes n WHERE {which} LIMIT $2{UNLESS_LOCKED}"
@@ -169,10 +167,7 @@ async def _choose(
     if found.has_tenants or any(space.nodes[id].spec.tenant for _, _, id, _ in fresh):
         return await by_turns(fresh) if room.total > 0 else chosen
     # A chain's next step is older than all that waits, and so never passes through a line.
-    sooner = len(fresh)
-    if stored and fresh:
-        fresh.sort(key=(order := partial(_by_age_of_plan, space)))
-        sooner = bisect(fresh, stored[0], key=order)
+    sooner = bisect(fresh, stored[0]) if stored else len(fresh)
     chosen += room.choose(fresh[:sooner])
     if room.total > 0 and stored:
         counts = await _share_out(tx, room, stored, fresh[sooner:])
@@ -183,17 +178,6 @@ async def _choose(
         others = room.candidates([node for node in nodes if node.id not in taken])
         chosen += room.choose(sorted(others + fresh[sooner:]))
     return chosen
-
-
-def _by_age_of_plan(space: Workspace, job: Candidate) -> Candidate:
-    """A workflow's first steps are as old as it is, so that a backlog is not all begun at once.
-
-    Later ones queue, or endless workflows could keep every slot.
-    """
-    node = space.nodes[job[2]]
-    if node.state.turn is None or node.position >= _FIRST_STEPS:
-        return job
-    return job[0], job[1], node.parent or 0, job[3]
 
 
 async def _share_out(

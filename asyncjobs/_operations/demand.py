@@ -20,7 +20,7 @@ LENDERS = "\tlenders"
 _POOL_OF_LINE = {lines.SUSPECT: (SUSPECTS,), lines.LAST_CHANCE: (LAST_CHANCE,)}
 
 Candidate = tuple[int, int, int, str]
-"""A ready job, in the order of taking: its queue's rank, its negated priority, its id and line."""
+"""A ready job, in the order of taking: its queue's rank, its negated urgency, its id and line."""
 
 
 class Demand(msgspec.Struct):
@@ -82,7 +82,12 @@ class Room:
         return min([self.total, *[self._pools[pool] for pool in pools]])
 
     def candidate(self, line: str, priority: int, id: int) -> Candidate:
-        return (self._lines[line] or (0,))[0], -priority, id, line
+        return (
+            (self._lines[line] or (0,))[0],
+            -2 * priority - (line[0] == lines.UNDER_WAY),
+            id,
+            line,
+        )
 
     def candidates(self, nodes: Iterable[Node], *, is_awaited: bool = False) -> list[Candidate]:
         """Those of the nodes that are in a line with room."""

@@ -18,6 +18,7 @@ ADMITTED: Final = "q"  # ready, and holding permits
 READY: Final = "r"
 SUSPECT: Final = "s"  # ready, and suspected of crashing workers
 LAST_CHANCE: Final = "t"  # ready, and one crash away from failing
+UNDER_WAY: Final = "u"  # ready, and a step of a workflow, which goes before others of its priority
 
 _SEPARATOR: Final = "\t"  # no queue's name has one
 

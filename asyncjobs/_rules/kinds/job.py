@@ -15,6 +15,7 @@ from .chain import ChainState
 
 MAX_CRASHES = 5
 _SUSPECT_AFTER = 2
+_FIRST_STEPS = 32
 _HOISTED_FROM = 8  # a few returned plans are clearer each below its own job
 
 
@@ -64,7 +65,9 @@ class JobState(ChainState):
 
     def open(self, tree: Tree, node: Node) -> None:
         if not self.returned:
-            node.line = lines.job_line(self.ready_line(bool(self.permits)), node.queue, node.name)
+            node.line = lines.job_line(
+                self.ready_line(node, bool(self.permits)), node.queue, node.name
+            )
         elif self.returned_plan:
             spend_ticket(tree, node)
             ChainState.open(self, tree, node)
@@ -153,12 +156,17 @@ class JobState(ChainState):
     def is_suspect(self) -> bool:
         return self.crashes >= _SUSPECT_AFTER or self.crashed_ahead
 
-    def ready_line(self, holds_permits: bool) -> str:
+    def ready_line(self, node: Node, holds_permits: bool) -> str:
         if self.crashes >= MAX_CRASHES - 1:
             return lines.LAST_CHANCE
         if self.is_suspect:
             return lines.SUSPECT
-        return lines.ADMITTED if holds_permits else lines.READY
+        if holds_permits:
+            return lines.ADMITTED
+        # Or a backlog of workflows would all be begun before any went on. Only the first steps go
+        # ahead, so that endless workflows cannot keep every slot.
+        is_early_step = self.turn is not None and node.position < _FIRST_STEPS and not self.attempts
+        return lines.UNDER_WAY if is_early_step else lines.READY
 
 
 def job_state(node: Node) -> JobState:

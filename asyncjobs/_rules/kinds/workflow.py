@@ -220,7 +220,7 @@ class WorkflowState(JobState):
         else:
             # It keeps its permits between turns, and no worker must take them back.
             holds_permits = bool(self.permits) and not self.is_under_way
-            node.line = lines.job_line(self.ready_line(holds_permits), node.queue, node.name)
+            node.line = lines.job_line(self.ready_line(node, holds_permits), node.queue, node.name)
 
     def _stop_or_end(self, tree: Tree, node: Node, error: Failure | None) -> None:
         """Its code no longer fits its steps. Only what nothing can stop has to end."""

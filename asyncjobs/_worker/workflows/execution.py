@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import itertools
 import secrets
 from collections.abc import Callable, Coroutine, Iterator
 from typing import Any
@@ -40,6 +41,7 @@ class Execution:
         self.is_handed_in = False
         """Where it stands has been reported, or was found stored."""
         self.steps = 0
+        self._turn_ids = itertools.count(secrets.randbits(62))
         self.size = self._own_size = size
         """A guess at the bytes that it holds on to."""
 
@@ -76,7 +78,7 @@ class Execution:
         self, stored: Turn | None, now: int, value: Any, error: BaseException | None
     ) -> None:
         context = self.context
-        turn = stored or Turn(secrets.randbits(62), max(now, context.turn.now))
+        turn = stored or Turn(next(self._turn_ids), max(now, context.turn.now))
         context.begin(turn, is_replay=stored is not None)
         self.at, self.is_handed_in = self._code.resume(value, error), stored is not None
         if isinstance(self.at, Awaited) and self.at.handling is not None:
