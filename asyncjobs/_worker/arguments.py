@@ -19,11 +19,9 @@ if TYPE_CHECKING:
 async def fetch_arguments(attempt: Attempt) -> dict[str, Any]:
     """Its arguments by name, large ones and `PREVIOUS` included. This also loads its checkpoint."""
     node, signature, worker = attempt.node, attempt.job.signature, attempt.worker
-    # An earlier attempt at the same job that lost its claim must end first.
-    lost = () if attempt in worker.lost else worker.lost
-    if earlier := [each.task for each in lost if each.task and each.node.token == node.token]:
-        await asyncio.wait(earlier)
-    read = partial(worker.client.read, patient=True)
+    if worker.lost and attempt not in worker.lost:
+        await _outwait_earlier(attempt)
+    read = worker.read
     stored = node.args or await read(partial(read_large, "args", node.id, node.token))
     named = signature.load(stored or "{}")
     for name in node.spec.previous:
@@ -37,3 +35,10 @@ async def fetch_arguments(attempt: Attempt) -> dict[str, Any]:
         saved = await read(partial(read_large, "checkpoint", node.id, node.token))
         attempt.context.checkpoint = OPEN.load(saved or "null")
     return named
+
+
+async def _outwait_earlier(attempt: Attempt) -> None:
+    """An attempt at the same job that has lost its claim must end first."""
+    lost, token = attempt.worker.lost, attempt.node.token
+    if earlier := [each.task for each in lost if each.task and each.node.token == token]:
+        await asyncio.wait(earlier)

@@ -28,7 +28,7 @@ from .._values import carried
 from .._values.codec import Unfit, to_json
 from .arguments import fetch_arguments
 from .context import running
-from .groups import Group, Scopes, is_cancelled, scopes_up_to_batch
+from .groups import Group, Scopes, is_cancelled, new_scope, scopes_up_to_batch
 from .interruption import REASON, Interruption
 from .live_context import LiveContext
 from .middleware import wrapped_call
@@ -188,7 +188,7 @@ class Attempt:
         if variables := self.worker.host.access.carry:
             carried.restore(variables, self.node.top.state.dispatched.carried)
         # The innermost is the shield by which a cancellation is let in only once.
-        scopes = [*self._own_scopes.values(), shield := CancelScope(shield=True)]
+        scopes = [*dict.fromkeys(self._own_scopes.values()), shield := new_scope(shield=True)]
         for scope in scopes:
             scope.__enter__()  # as an ExitStack would, at a fraction of its cost
         self._shield = shield
@@ -204,8 +204,10 @@ class Attempt:
             with contextlib.suppress(asyncio.CancelledError):
                 await asyncio.sleep(0)
         for scope in reversed(scopes):
-            with _scopes_left_open:
+            try:  # noqa: SIM105 - `suppress` costs two calls
                 scope.__exit__(None, None, None)
+            except RuntimeError:  # the job abandoned a generator inside a scope of its own
+                pass
         self.worker.finished(self, report, perf_counter() - began)
         # The task's context refers to this attempt: without the cycle, both are freed at once.
         self.task = self.error = None
@@ -300,10 +302,6 @@ class Attempt:
 def ids_of(attempts: Iterable[Attempt]) -> set[int]:
     """Of the jobs that they have claimed."""
     return {call.node.id for attempt in attempts for call in attempt.calls or (attempt,)}
-
-
-# A job that abandons a generator inside a scope of its own keeps ours from being left.
-_scopes_left_open = contextlib.suppress(RuntimeError)
 
 
 def _raise(error: type[BaseException]) -> None:

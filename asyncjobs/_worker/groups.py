@@ -1,7 +1,7 @@
 """The live part of the tree, as nested task groups and cancel scopes.
 
 A batch with jobs running here is a task group, which owns their tasks and the groups of the batches
-inside it. Every other plan around a job, and the job itself, is a cancel scope in the job's task.
+inside it. Every other plan around a job, and the job itself, has a cancel scope in the job's task.
 To cancel a plan is to cancel its scope, and anyio carries that to all that is nested in it. A
 `finally_` is spared because its scope is shielded; so are an `undo` and a workflow's clean-up.
 """
@@ -12,6 +12,7 @@ import asyncio
 import contextlib
 import contextvars
 from collections.abc import Callable, Coroutine
+from functools import cache
 from typing import Any
 
 import anyio
@@ -33,8 +34,8 @@ class Group:
         self._entered: Scopes = {}
         self.scopes: Scopes = {}
         if parent is not None and batch is not None:
-            self._entered = scopes_up_to_batch(batch)
-            self._tasks.cancel_scope.shield = self._entered.pop(batch.id).shield
+            self._entered = _scopes_around(batch)
+            self._tasks.cancel_scope.shield = batch.is_shielded
             self.scopes = parent.scopes | self._entered | {batch.id: self._tasks.cancel_scope}
         self._groups: dict[object, Group] = {}
         self._users = 0
@@ -44,7 +45,7 @@ class Group:
 
     async def run(self) -> None:
         with contextlib.ExitStack() as stack:
-            for scope in self._entered.values():
+            for scope in dict.fromkeys(self._entered.values()):
                 stack.enter_context(scope)
             async with self._tasks:
                 early, self._early = self._early or [], None
@@ -62,9 +63,7 @@ class Group:
 
     def join(self, node: Node) -> Group:
         """Called on the worker's group: the one that a node belongs in, opened if need be."""
-        while node.up is not None and not _is_in_batch(node):
-            node = node.up
-        group = self if node.up is None else self._group_of(node.up)
+        group = self._group_around(node)
         group._users += 1
         return group
 
@@ -80,22 +79,33 @@ class Group:
             group.close()
         self._closed.set()
 
+    def _group_around(self, node: Node) -> Group:
+        while node.up is not None and not _is_in_batch(node):
+            node = node.up
+        return self if node.up is None else self._group_of(node.up)
+
     def _group_of(self, batch: Node) -> Group:
-        parent = self.join(batch)
-        if (group := parent._groups.get(_key(batch))) is not None:
-            parent.leave()  # the group counts as its user already
-            return group
-        group = parent._groups[_key(batch)] = Group(parent, batch)
-        parent.start(group.run, batch.name)
+        parent = self._group_around(batch)
+        if (group := parent._groups.get(key := _key(batch))) is None:
+            group = parent._groups[key] = Group(parent, batch)
+            parent._users += 1
+            parent.start(group.run, batch.name)
         return group
 
 
 def scopes_up_to_batch(node: Node) -> Scopes:
-    """New scopes for a node, and for the plans between it and the nearest batch that it is in."""
-    scope = CancelScope(shield=node.is_shielded)
-    if node.up is None or _is_in_batch(node):
-        return {node.id: scope}
-    return scopes_up_to_batch(node.up) | {node.id: scope}
+    """New scopes for a node, and for the plans between it and the nearest batch that it is in.
+
+    Those plans run one thing at a time, so all that no shield divides can share one scope.
+    """
+    scopes, is_shielded = _scopes_around(node), node.is_shielded
+    shared = None if is_shielded else scopes.get(node.parent or 0)
+    scopes[node.id] = shared or new_scope(shield=is_shielded)
+    return scopes
+
+
+def new_scope(*, shield: bool) -> CancelScope:
+    return _scope_class()(shield=shield)
 
 
 def is_cancelled(scopes: Scopes) -> bool:
@@ -104,6 +114,16 @@ def is_cancelled(scopes: Scopes) -> bool:
         if scope.cancel_called or scope.shield:
             return scope.cancel_called
     return False
+
+
+def _scopes_around(node: Node) -> Scopes:
+    return {} if node.up is None or _is_in_batch(node) else scopes_up_to_batch(node.up)
+
+
+@cache
+def _scope_class() -> type[CancelScope]:
+    """That for asyncio. Having anyio look for it each time doubles the cost of making a scope."""
+    return type(CancelScope())
 
 
 def _is_in_batch(node: Node) -> bool:

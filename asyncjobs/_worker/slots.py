@@ -143,7 +143,7 @@ class Slots:
                 self._returning.append(entry)
 
     def _fits(self, attempt: Attempt) -> bool:
-        return all(self._pools[pool] > 0 for pool in attempt.pools)
+        return min(map(self._pools.__getitem__, attempt.pools), default=1) > 0
 
     def _give_up(self, attempt: Attempt) -> None:
         attempt.holds_slot = False

@@ -6,12 +6,11 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager, ExitStack
 from typing import Any, TypeAlias
 
-from anyio import CancelScope, CapacityLimiter
-from anyio.to_thread import run_sync
-
 from .._stores.sqlite.right_of_way import giving_way
+from .groups import new_scope
 from .injection import Factory, enter_sync
 from .outcomes import Hopeless
+from .thread_pool import ThreadPool
 
 _POLL = 0.01
 
@@ -44,16 +43,17 @@ class ThreadCall:
     ) -> None:
         self._call, self._factories, self._on_return = call, factories, on_return
         self._middleware = middleware
-        self._scope = CancelScope(shield=True)
+        self._scope = new_scope(shield=True)
         self.is_running = self._is_withdrawn = False
 
-    async def run(self, limiter: CapacityLimiter) -> Any:
+    async def run(self, pool: ThreadPool) -> Any:
         with self._scope:
             try:
-                return await run_sync(self._in_thread, abandon_on_cancel=True, limiter=limiter)
+                return await pool.run(self._in_thread)
             finally:
                 self._is_withdrawn = True
-                await self._outlast_native_cancels()
+                if self.is_running:
+                    await self._outlast_native_cancels()
         raise asyncio.CancelledError
 
     def abandon(self) -> None:

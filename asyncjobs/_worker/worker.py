@@ -9,6 +9,7 @@ import secrets
 import socket
 import time
 from collections.abc import Callable, Mapping
+from functools import partial
 from logging import DEBUG, INFO, WARNING
 from typing import TYPE_CHECKING
 
@@ -34,6 +35,7 @@ from .progress import Progress
 from .sampler import Sampler
 from .settings import WorkerSettings
 from .slots import MOST_CLAIMS, Slots
+from .thread_pool import ThreadPool
 from .workflows.memory import Executions
 from .workflows.turn import attempt_class
 
@@ -55,6 +57,7 @@ class Worker:
         tasks: TaskGroup,
     ) -> None:
         self.host, self.client, self.settings = host, host.client, settings
+        self.read = partial(self.client.read, patient=True)
         self.cancel_timeout = settings.cancel_timeout
         self.claimant = Claimant(secrets.randbits(62) + 1, settings.queue_ranks)
         self.slots = Slots(settings.concurrency, settings.threads, settings.per_queue)
@@ -62,8 +65,7 @@ class Worker:
         self.injector = Injector(overrides, tasks)
         self.executions = Executions()
         self.paused: set[str] = set()
-        # Slots bound the threads. The default limiter is the application's, and has only 40.
-        self.threads = anyio.CapacityLimiter(math.inf)
+        self.threads = ThreadPool(settings.threads)
         self._processes: Processes | None = None
         # Its task is in no other group, which would have to wait for a job that never ends.
         self.group = Group()
@@ -212,6 +214,7 @@ class Worker:
         self.group.close()
         self.injector.close()
         self.executions.close()
+        self.threads.close()
         if self._processes is not None:
             self._processes.close()
         self.is_taking_work = False
@@ -230,7 +233,8 @@ class Worker:
     def processes(self) -> Processes:
         from .processes import Processes  # multiprocessing is slow to import
 
-        self._processes = self._processes or Processes(self.threads)
+        # Slots bound its threads. The default limiter is the application's, and has only 40.
+        self._processes = self._processes or Processes(anyio.CapacityLimiter(math.inf))
         return self._processes
 
     def submit(self, report: Report) -> None:
