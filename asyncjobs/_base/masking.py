@@ -59,6 +59,11 @@ def masked_error(error: Failure | None, args: Mapping[str, Any] | None = None) -
     return replace(error, message=message, traceback=trace)
 
 
+def only_secrets(args: Mapping[str, Any]) -> dict[str, list[str]]:
+    """What `masked_text` needs of arguments, which may be huge."""
+    return {"secrets": sorted(set(_secrets_in(args)), key=len, reverse=True)}
+
+
 def with_masked_texts(plan: Snapshot) -> Snapshot:
     """Its error and its message. Arguments may be huge, and are masked once they have been cut."""
     if plan.error is None and not plan.message:
@@ -81,7 +86,7 @@ def _secrets_in(value: Any, is_secret: bool = False) -> Iterator[str]:
         case Mapping():
             for name, item in value.items():
                 yield from _secrets_in(item, is_secret or _is_secret(name))
-        case [str(name), str(item)] if _is_secret(name):
+        case [str(name), str(item)] if not is_secret and _is_secret(name):
             yield from _secrets_in(item, True)
         case [*items]:
             for item in items:

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from .durations import parse_duration
+from .._admin.durations import parse_duration
 
 DB_VARIABLE = "ASYNCJOBS_DB"
 

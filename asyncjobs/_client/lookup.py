@@ -2,15 +2,18 @@
 
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from datetime import datetime
 from functools import partial
 from typing import Any, Protocol
 
 from .._base.errors import NotFound
 from .._base.snapshot import Snapshot, Status, statuses_of
-from .._base.text import MAX_KEY, label
+from .._base.text import MAX_KEY, label, nearest
+from .._base.time import Duration, instant, seconds
 from .._plans.job import Job
 from .._queries import snapshots
 from .._queries.blueprints import find_key
+from .._queries.jobs import STATES, JobSelection
 from .._queries.loading import Loader
 from .._queries.selection import AFTER_ALL_IDS, Selection, Step, Window, stored_statuses
 from .._rules.ids import Ref, parse_public_id
@@ -60,6 +63,35 @@ def checked_filter(
         tag=None if tag is None else label(tag, "tag"),
         tenant=None if tenant is None else label(tenant, "tenant"),
     )
+
+
+def checked_job_filter(
+    state: str | Iterable[str] | None = None,
+    name: str | Job[..., Any] | None = None,
+    *,
+    since: datetime | Duration | None = None,
+    until: datetime | Duration | None = None,
+    **texts: str | None,
+) -> JobSelection:
+    """The texts are `queue`, `tenant`, `tag`, `search` and `error`."""
+    given: dict[str, Any] = {n: label(text, n) for n, text in texts.items() if text is not None}
+    for option in given.keys() & {"search", "error"}:
+        given[option] = given[option].strip().lower()
+    for option, moment in ("since", since), ("until", until):
+        if isinstance(moment, datetime):
+            instant(moment, option)
+            given[option] = moment
+        elif moment is not None:
+            given[option] = seconds(moment, option)
+    if isinstance(name, Job):
+        given["names"] = [name.name, *name.aliases]
+    elif name is not None:
+        given["typed_name"] = label(name, "name").strip()
+    states = [str(s).strip().lower() for s in ([state] if isinstance(state, str) else state or ())]
+    for each in states:
+        if each not in STATES:
+            raise ValueError(f"there is no state {each!r}; {nearest(each, STATES)}")
+    return JobSelection(tuple(dict.fromkeys(states)), **given)
 
 
 def position_of(before: str | None) -> int:

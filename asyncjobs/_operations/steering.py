@@ -1,5 +1,6 @@
 """Cancel, stop, restart, update, add and pause."""
 
+from .._queries.actions import load_for_restart
 from .._queries.loading import Loader
 from .._queries.snapshots import snapshots
 from .._rules import steering
@@ -68,7 +69,6 @@ async def set_paused(queue: str, paused: bool, tx: Tx) -> None:
 
 
 async def _restart(space: Workspace, node: Node) -> None:
-    following = [(n.up.id, n.up.state.next_member(n)) for n in node.path() if n.up is not None]
-    await space.fetch_children([(id, at, at) for id, at in following if at is not None])
+    await load_for_restart(space, node)
     restart_node(space, node)
     await space.apply()

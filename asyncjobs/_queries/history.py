@@ -19,6 +19,7 @@ from .._rules.tree import Past
 from .._rules.views import exit_status_of, status_of
 from .._stores.base import Operation, Tx
 from .loading import Loader
+from .secrets import masked_errors
 
 Read = Callable[[Operation[Any]], Awaitable[Any]]
 
@@ -31,6 +32,7 @@ _decode_past = msgspec.json.Decoder(Past).decode
 class _Item(NamedTuple):
     order: tuple[int, ...]
     entry: HistoryEntry
+    subject: Node
     returned_plan: tuple[Ref, int] | None
     """If it is about a container that a job returned: that, and its run."""
 
@@ -40,31 +42,40 @@ _Page = tuple[list[_Item], Any]
 
 
 async def history(
-    ref: Ref, read: Read, *, under_way: bool = True, stops: bool = False
+    ref: Ref, read: Read, *, under_way: bool = True, to_show: bool = False
 ) -> AsyncIterator[HistoryEntry]:
-    """Finding the members that are `under_way` takes a look at all of them."""
+    """Finding the members that are `under_way` takes a look at all of them.
+
+    What is `to_show` to operators has the stops too, and masked errors.
+    """
     pages = [_own, _ended, _set_aside, *[_under_way] * under_way]
-    sources = [_items(ref, read, page) for page in pages]
+    sources = [_items(ref, read, page, to_show) for page in pages]
     heads = {source: item for source in sources if (item := await anext(source, None))}
     while heads:
         source = min(heads, key=lambda each: heads[each].order)
-        _, entry, returned_plan = heads.pop(source)
+        _, entry, _, returned_plan = heads.pop(source)
         if returned_plan is not None:  # what it did is what its job did
-            async for inner in history(returned_plan[0], read, under_way=under_way):
+            async for inner in history(
+                returned_plan[0], read, under_way=under_way, to_show=to_show
+            ):
                 if inner.kind != "restart" and inner.run == returned_plan[1] + 1:
                     yield replace(inner, run=entry.run)
-        if stops or entry.kind != "stop":
+        if to_show or entry.kind != "stop":
             yield entry
         if item := await anext(source, None):
             heads[source] = item
 
 
 async def _items(
-    ref: Ref, read: Read, page_of: Callable[[Loader, Node, Any], Awaitable[_Page]]
+    ref: Ref, read: Read, page_of: Callable[[Loader, Node, Any], Awaitable[_Page]], mask: bool
 ) -> AsyncIterator[_Item]:
     async def look(start: Any, tx: Tx) -> _Page:
         tree = Loader(tx)
-        return await page_of(tree, await tree.get(ref), start)
+        items, following = await page_of(tree, await tree.get(ref), start)
+        if mask:
+            errors = iter(await masked_errors(tree, [(i.subject, i.entry.error) for i in items]))
+            items = [i._replace(entry=replace(i.entry, error=next(errors))) for i in items]
+        return items, following
 
     start = 0
     while start is not None:
@@ -160,5 +171,5 @@ def _item(plan: Node, subject: Node, past: Past) -> _Item:
     opens_run = is_steering and past.status != "stopped"
     order = run, not opens_run, past.finished_at, past.run, place, past.attempt
     is_returned = plan.kind == "job" and subject.position >= 0
-    is_container = subject.kind != "job"
-    return _Item(order, entry, (subject.ref, past.run) if is_returned and is_container else None)
+    returned_plan = (subject.ref, past.run) if is_returned and subject.kind != "job" else None
+    return _Item(order, entry, subject, returned_plan)

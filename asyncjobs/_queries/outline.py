@@ -3,32 +3,47 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-
-import msgspec
+from typing import Any, NamedTuple
 
 from .._base.snapshot import HistoryEntry, Snapshot
 from .._rules.ids import Ref
+from .._rules.kinds.flow import FlowState
 from .._rules.node import CLAIMED, Node
-from .._rules.restart import can_restart
-from .._rules.spec import Role
-from .._stores.base import Tx
+from .._rules.runs import is_unreached
+from .._rules.spec import Role, Route
+from .._stores.base import Store, Tx
+from .actions import ACTIONS, Action, applies, cancelled_with, restart_refusal
 from .history import history
 from .loading import Loader
-from .snapshots import failures, snapshots
+from .previews import Preview
+from .secrets import masked_snapshots
+from .snapshots import failed_jobs
+from .waits import Surroundings, Wait, wait_of, wait_with_holders
 
 _NESTED_MEMBERS = 10
 _NESTED_IN_ALL = 200
 _LEVELS = 8
 _HIGHLIGHTS = 10
 _FURTHER_PAGES_OF_FAILURES = 10
-_MEMBERS_IN_A_HISTORY = 200
+_MOST_LOOKED_THROUGH = 1000  # members, to find those that are under way
+
+
+class Paging(NamedTuple):
+    start: int = 0
+    limit: int = 50
+    """Of members, and also of the entries of its history."""
+    history_start: int = 0
+    value_bytes: float = 500_000
+    """A result that is larger is left out."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Branch:
-    """A plan and some of what is below it. Long arguments are left out: `snapshot.args` is None."""
+    """A plan and some of what is below it."""
 
     snapshot: Snapshot
+    """As from `masked_snapshots`."""
+    wait: Wait | None
     role: Role | None
     """Which kind of callback it is; None for a member."""
     step: str | None
@@ -57,31 +72,43 @@ class Outline(Branch):
     """The jobs below it that have been running longest."""
     failures: tuple[Snapshot, ...]
     """The first few jobs at or below it that failed for good."""
-    history: tuple[HistoryEntry, ...] | None
-    """None if it has too many members to list."""
-    can_restart: bool
+    history: tuple[HistoryEntry, ...]
+    history_start: int
+    has_more_history: bool
+    previous: dict[str, Any]
+    """The arguments that were given as `PREVIOUS`, once it has been reached."""
+    result: Any
+    worker: str | None
+    """Where it runs, or last ran."""
+    routes: tuple[Route, ...]
+    steps_to_come: tuple[str, ...]
+    """Those of a flow that have not begun, if each goes on to its `next`."""
+    actions: tuple[Action, ...]
+    restart_refusal: str | None
+    """Why "restart" is not among the actions, although its status would allow it."""
+    cancelled_with: Snapshot | None
+    """The plan around it that a cancel would end too."""
+    as_of: int
 
 
-async def outline(ref: Ref, start: int, limit: int, tx: Tx) -> Outline:
-    tree = Loader(tx)
+async def outline(store: Store, ref: Ref, paging: Paging, tx: Tx) -> Outline:
+    tree, around = Loader(tx), await Surroundings.read(store, tx)
     top = await tree.get(ref)
-    children = await _load_below(tree, top, start, limit)
+    children = await _load_below(tree, top, paging.start, paging.limit)
     below = [node for nodes in children.values() for node in nodes]
-    [own] = await snapshots(tree, [top])
+    ancestors = top.path()[:0:-1]
+    nodes = [top, *below, *ancestors]
+    seen = dict(zip(nodes, await masked_snapshots(tree, nodes), strict=True))
     # That has loaded every running job of the tree.
     running = [n for n in tree.nodes.values() if n.stage == CLAIMED and top in n.path()[1:]]
     running.sort(key=lambda job: (job.started_at, job.id))
-    ancestors = top.path()[:0:-1]
-    others = [*below, *ancestors]
-    seen = dict(zip(others, await snapshots(tree, others, with_args=False), strict=True))
 
-    def branch(node: Node, snapshot: Snapshot, skipped: int = 0) -> Branch:
-        shown = [
-            branch(each, _with_short_args(each, seen[each])) for each in children.get(node, ())
-        ]
+    def branch(node: Node, skipped: int = 0) -> Branch:
+        shown = list(map(branch, children.get(node, ())))
         members = tuple(each for each in shown if each.role is None)
         return Branch(
-            snapshot=snapshot,
+            snapshot=seen[node],
+            wait=wait_of(node, around, tx.now),
             role=node.role,
             step=node.state.step,
             members=members,
@@ -89,22 +116,41 @@ async def outline(ref: Ref, start: int, limit: int, tx: Tx) -> Outline:
             callbacks=tuple(each for each in reversed(shown) if each.role is not None),
         )
 
-    trunk = branch(top, own, start)
-    is_short = _has_short_history(top, children)
-    entries = tuple([e async for e in history(ref, lambda look: look(tx))]) if is_short else ()
+    trunk, own = branch(top, paging.start), seen[top]
+    entries = await _history(top, children, paging, tx)
+    actions = [action for action in ACTIONS if applies(action, top, tx.now, tx.now)]
+    refusal = await restart_refusal(ref, tx) if "restart" in actions else None
+    profile = around.workers.get(top.worker or 0)
+    worker = f"{profile.host}:{profile.pid}" if profile else None
+    if worker and entries and entries[-1].kind == "attempt" and not entries[-1].finished_at:
+        entries[-1] = replace(entries[-1], worker=worker)
+    preview, previous = Preview(tx, paging.value_bytes), {}
+    if top.spec.previous and not is_unreached(top):
+        previous = dict.fromkeys(top.spec.previous, await preview.of(top.state.input or 0))
     return Outline(
         snapshot=own,
+        wait=await wait_with_holders(tree, top, around),
         role=trunk.role,
         step=trunk.step,
         members=trunk.members,
         more=trunk.more,
         callbacks=trunk.callbacks,
-        start=start,
+        start=paging.start,
         ancestors=tuple(seen[node] for node in ancestors),
-        running=tuple(await snapshots(tree, running[:_HIGHLIGHTS])),
-        failures=await _first_failures(ref, own.failed, tx),
-        history=entries if is_short else None,
-        can_restart=can_restart(top),
+        running=tuple(await masked_snapshots(tree, running[:_HIGHLIGHTS])),
+        failures=tuple(await masked_snapshots(tree, await _first_failures(tree, top, own.failed))),
+        history=tuple(entries[: paging.limit]),
+        history_start=paging.history_start,
+        has_more_history=len(entries) > paging.limit,
+        previous=previous,
+        result=await preview.of(top.id) if own.status == "completed" else None,
+        worker=worker if top.stage == CLAIMED else top.state.last_worker(),
+        routes=top.spec.routes,
+        steps_to_come=() if own.status == "completed" else _steps_to_come(top),
+        actions=tuple(each for each in actions if not (each == "restart" and refusal)),
+        restart_refusal=refusal,
+        cancelled_with=None if (whole := cancelled_with(top)) is top else seen[whole],
+        as_of=tx.now,
     )
 
 
@@ -132,26 +178,47 @@ async def _load_below(tree: Loader, top: Node, start: int, limit: int) -> dict[N
     return children
 
 
-async def _first_failures(ref: Ref, known: int, tx: Tx) -> tuple[Snapshot, ...]:
+async def _first_failures(tree: Loader, top: Node, known: int) -> list[Node]:
     """They are indexed by tree, so a member's may lie behind those of others."""
-    found, after = await failures(ref, 0, _HIGHLIGHTS, tx)
+    found, after = await failed_jobs(tree, top, 0, _HIGHLIGHTS)
     for _ in range(_FURTHER_PAGES_OF_FAILURES):
         if after is None or len(found) >= min(known, _HIGHLIGHTS):
             break
-        page, after = await failures(ref, after, 100, tx)
+        page, after = await failed_jobs(tree, top, after, 100)
         found += page
-    return tuple(found[:_HIGHLIGHTS])
+    return found[:_HIGHLIGHTS]
 
 
-def _with_short_args(node: Node, snapshot: Snapshot) -> Snapshot:
-    if not node.state.has_function or node.args is None:
-        return snapshot
-    return replace(snapshot, args=msgspec.json.decode(node.args))
+async def _history(
+    top: Node, children: dict[Node, list[Node]], paging: Paging, tx: Tx
+) -> list[HistoryEntry]:
+    """A page of it, and one entry more if there is one."""
+    is_small = all(node.state.size <= _MOST_LOOKED_THROUGH for node in (top, *children))
+    found: list[HistoryEntry] = []
+    to_skip, latest = paging.history_start, None
+    async for entry in history(top.ref, lambda look: look(tx), under_way=is_small, to_show=True):
+        if entry.kind == "attempt":
+            # A job that waits, or was cancelled while it did, bears its last attempt's number.
+            attempt, latest = latest, (entry.name, entry.run, entry.attempt)
+            if attempt == latest or not entry.attempt:
+                entry = replace(entry, attempt=entry.attempt + 1, started_at=None, error=None)
+                entry = replace(entry, worker=None, ready_at=None)
+        if (to_skip := to_skip - 1) < 0:
+            found.append(entry)
+        if len(found) > paging.limit:
+            break
+    return found
 
 
-def _has_short_history(node: Node, children: dict[Node, list[Node]]) -> bool:
-    """A history lists every member, and for a job those of the plan that it returned."""
-    if not node.state.has_function:
-        return node.state.size <= _MEMBERS_IN_A_HISTORY
-    returned = [each for each in children.get(node, ()) if each.position >= 0]
-    return _has_short_history(returned[0], children) if returned else not node.state.size
+def _steps_to_come(flow: Node) -> tuple[str, ...]:
+    if not isinstance(state := flow.state, FlowState) or not state.todo:
+        return ()
+    following = {route.step: route.next for route in flow.spec.routes}
+    failed = {position: step for step, position in state.open_failures.items()}
+    resumes_at = state.todo[-1]
+    begun = None if isinstance(resumes_at, str) else failed.get(resumes_at, state.at_step)
+    step, steps = following.get(begun) if begun else resumes_at, []
+    while isinstance(step, str) and step not in (begun, *steps):
+        steps.append(step)
+        step = following[step]
+    return tuple(steps)

@@ -122,16 +122,22 @@ async def unreached_members(ref: Ref, start: int, count: int, tx: Tx) -> list[Re
 async def failures(ref: Ref, after: int, count: int, tx: Tx) -> tuple[list[Snapshot], int | None]:
     """Some failed jobs at or below a node, and the id after which there may be more."""
     tree = Loader(tx)
-    node = await tree.get(ref)
+    failed, following = await failed_jobs(tree, await tree.get(ref), after, count)
+    return await snapshots(tree, failed), following
+
+
+async def failed_jobs(
+    tree: Loader, node: Node, after: int, count: int
+) -> tuple[list[Node], int | None]:
     page = await tree.select(
         "root = $1 AND status = 'failed' AND kind = 'job' AND id > $2 ORDER BY root, id LIMIT $3",
-        ref.root,
+        node.top.id,
         after,
         count,
     )
     candidates = [node, *page] if node.parent is None and not after else page
     failed = [job for job in candidates if is_failed_job(job) and node in job.path()]
-    return await snapshots(tree, failed), page[-1].id if len(page) == count else None
+    return failed, page[-1].id if len(page) == count else None
 
 
 def is_failed_job(node: Node) -> bool:

@@ -8,7 +8,7 @@ import sys
 import zoneinfo
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from contextvars import ContextVar
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 from typing import Any, Self, TypeVar
 
@@ -210,6 +210,32 @@ class Runtime:
         A job as the `name` stands for its aliases too.
         """
         wanted = lookup.checked_filter(status, name, queue, tag, tenant)
+        async for snapshot in lookup.newest_first(self._access.client, wanted, before):
+            yield snapshot
+
+    async def find_jobs(
+        self,
+        state: str | Iterable[str] | None = None,
+        name: str | Job[..., Any] | None = None,
+        queue: str | None = None,
+        tag: str | None = None,
+        *,
+        tenant: str | None = None,
+        search: str | None = None,
+        error: str | None = None,
+        since: datetime | Duration | None = None,
+        until: datetime | Duration | None = None,
+        before: str | None = None,
+    ) -> AsyncIterator[Snapshot]:
+        """Snapshots of jobs, wherever they are in a plan, newest first.
+
+        `state` is "ready", "scheduled", "retrying", "blocked", "waiting", "upcoming", "running",
+        "continuing", "failed", "completed" or "cancelled". `name` may be the end of one. `search`
+        is text in the arguments, and `error` in the error, in any case and never in what is masked.
+        `since` and `until`, instants or durations ago, bound a job's last start or its end.
+        """
+        texts = {"queue": queue, "tag": tag, "tenant": tenant, "search": search, "error": error}
+        wanted = lookup.checked_job_filter(state, name, since=since, until=until, **texts)
         async for snapshot in lookup.newest_first(self._access.client, wanted, before):
             yield snapshot
 

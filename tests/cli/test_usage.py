@@ -8,7 +8,7 @@ import typer
 
 from asyncjobs._admin.formats import duration
 from asyncjobs._cli.commands import cli
-from asyncjobs._cli.durations import parse_duration
+from asyncjobs._admin.durations import parse_duration
 
 from ..support.postgres import free_port
 

@@ -1,6 +1,7 @@
-"""Durations as people type them."""
+"""Durations and times as people type them."""
 
 import re
+from datetime import datetime, tzinfo
 
 from .._base.time import seconds
 
@@ -30,3 +31,15 @@ def parse_duration(text: str) -> float:
     if not parts or has_rest or any(unit not in _UNITS for _, unit in parts):
         raise ValueError(f"{text!r} is not a duration: write 90, 90s, 5m, 2h or 7d")
     return seconds(sum(float(number) * _UNITS[unit] for number, unit in parts), "a duration")
+
+
+def parse_moment(text: str, zone: tzinfo | None) -> datetime | float:
+    """An instant, or seconds ago. One that names no zone is in `zone`, or else the local one."""
+    try:
+        return parse_duration(text.strip().removesuffix("ago"))
+    except ValueError as error:
+        try:
+            moment = datetime.fromisoformat(text.strip())
+            return moment if moment.tzinfo else moment.replace(tzinfo=zone).astimezone(zone)
+        except (ValueError, OverflowError, OSError):
+            raise ValueError(f"{error}, or a time such as 2030-01-02T03:04") from None
