@@ -43,12 +43,18 @@ async def count(search: Slice, action: Action, as_of: int, reach: Reach) -> None
                     reach.plans[link_to(plan)] = None
 
 
-async def act_on_matches(runtime: Runtime, search: Slice, action: Action, as_of: int) -> int:
+async def act_on_matches(
+    runtime: Runtime, search: Slice, action: Action, as_of: int, most: int
+) -> int:
+    """On no more than `most`, which is what the operator agreed to."""
+
     async def look(tree: Loader, nodes: list[Node]) -> list[Ref]:
         return [node.ref for node in nodes if applies(action, node, as_of, tree.now)]
 
-    steps = search.steps(look, lambda: _CHANGED_A_STEP)
-    return sum([await act(runtime, refs, action, as_of) async for refs in steps if refs])
+    done = 0
+    async for refs in search.steps(look, lambda: _CHANGED_A_STEP * (done < most)):
+        done += await act(runtime, refs[: most - done], action, as_of) if refs else 0
+    return done
 
 
 async def act(runtime: Runtime, refs: Sequence[Ref], action: Action, as_of: int) -> int:

@@ -8,6 +8,8 @@ from itertools import islice, pairwise
 from typing import Any
 
 from .._base.masking import masked
+from .._base.snapshot import HistoryEntry, Snapshot
+from .._queries.waits import Wait
 
 _UNITS = (("d", 86_400), ("h", 3600), ("m", 60), ("s", 1))
 
@@ -64,6 +66,37 @@ def shortened(value: object, most: int = 160) -> str:
 def custom_exit(exit_status: str | None) -> str | None:
     """An exit status, unless it only repeats the status."""
     return None if exit_status in ("COMPLETED", "FAILED") else exit_status
+
+
+def share_done(plan: Snapshot, steps_to_come: int | None = None) -> float | None:
+    """None where it would mislead: a plan that makes its steps as it goes counts those so far."""
+    if plan.status == "completed":
+        return 1.0
+    if plan.kind == "flow" and steps_to_come is not None:
+        share = plan.progress * plan.total / (plan.total + steps_to_come or 1)
+    else:
+        share = 1.0 if plan.kind in ("flow", "workflow") else plan.progress
+    return share if share < 1 else None
+
+
+def span(start: datetime | None, end: datetime | None) -> str:
+    return duration((end - start).total_seconds()) if start and end else ""
+
+
+def waiting(wait: Wait, now: datetime | None = None) -> str:
+    """It follows "Waits for"."""
+    if wait.until is None:
+        return wait.reason
+    return f"{wait.reason}, {'with a timeout ' * wait.is_open_ended}{relative(wait.until, now)}"
+
+
+def entry_title(entry: HistoryEntry, plan: Snapshot) -> str:
+    if entry.kind in ("restart", "stop"):
+        return entry.kind
+    if entry.kind == "attempt" and entry.name == plan.name:
+        return f"attempt {entry.attempt:,}"
+    is_numbered = entry.kind == "attempt" or entry.attempt > 1
+    return f"{entry.name}, attempt {entry.attempt:,}" if is_numbered else entry.name
 
 
 def call(args: Mapping[str, Any] | None, longest_value: int = 40) -> str:

@@ -71,8 +71,8 @@ async def job_selection(runtime: Runtime, typed: Filters, zone: tzinfo | None) -
     """`zone` is for times that name none."""
     given = _trimmed(typed)
     states, plan = given.pop("state", None), given.pop("plan", None)
-    times = {n: parse_moment(given.pop(n), zone) for n in ("since", "until") if n in given}
-    wanted = checked_job_filter(states.split(",") if states else None, **given, **times)
+    given |= {name: parse_moment(given[name], zone) for name in given.keys() & {"since", "until"}}
+    wanted = checked_job_filter(states.split(",") if states else None, **given)
     return wanted._replace(within=ref_of(await by_id_or_key(runtime, plan)) if plan else None)
 
 

@@ -25,5 +25,12 @@ async def trends(runtime: Runtime, period: str, by: str, start: int, most: int) 
 async def stats_with_idle_queues(runtime: Runtime) -> Stats:
     """So that a queue can be paused, and keeps its row, while it is empty."""
     stats = await runtime.stats()
-    idle = {name: QueueStats() for name in await client_of(runtime).browse(query.recent_queues)}
+    names = await client_of(runtime).browse(partial(query.recent, "queue"))
+    idle = {name: QueueStats() for name in names}
     return replace(stats, queues=dict(sorted((idle | stats.queues).items())))
+
+
+async def has_run(runtime: Runtime, typed: str) -> bool:
+    """Whether a job whose name ends in this, in any case, has run in the last week."""
+    names = await client_of(runtime).browse(partial(query.recent, "job"))
+    return any(f".{name}".lower().endswith(f".{typed}".lower()) for name in names)

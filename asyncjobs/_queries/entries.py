@@ -25,7 +25,8 @@ async def entries(store: Store, tree: Loader, nodes: Sequence[Node]) -> list[Ent
     if not nodes:
         return []
     around = await Surroundings.read(store, tree.tx)
+    plans = [None if node.up is None else link_to(node.top) for node in nodes]
     return [
-        Entry(now, state_of(node), wait_of(node, around, tree.now), node.up and link_to(node.top))
-        for node, now in zip(nodes, await masked_snapshots(tree, nodes), strict=True)
+        Entry(now, state_of(node), wait_of(node, around, tree.now), plan)
+        for node, now, plan in zip(nodes, await masked_snapshots(tree, nodes), plans, strict=True)
     ]

@@ -217,7 +217,7 @@ def _steps_to_come(flow: Node) -> tuple[str, ...]:
     failed = {position: step for step, position in state.open_failures.items()}
     resumes_at = state.todo[-1]
     begun = None if isinstance(resumes_at, str) else failed.get(resumes_at, state.at_step)
-    step, steps = following.get(begun) if begun else resumes_at, []
+    step, steps = following.get(begun) if begun else resumes_at, list[str]()
     while isinstance(step, str) and step not in (begun, *steps):
         steps.append(step)
         step = following[step]

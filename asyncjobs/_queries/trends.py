@@ -121,18 +121,19 @@ async def trends(period: str, by: By, start: int, most: int, tx: Tx) -> list[Tre
     ]
 
 
-async def recent_queues(tx: Tx) -> set[str]:
-    """Those in which a job ran in the last week."""
+async def recent(by: By, tx: Tx) -> set[str]:
+    """The job names, or the queues, that have had an attempt in the last week."""
+    length = PERIODS["week"].slot_length
     stored, samples = await tx.gather(
         (
             "SELECT DISTINCT subject FROM asyncjobs_trends"
-            " WHERE slot_length = $1 AND subject LIKE 'queue:%'",
-            PERIODS["week"].slot_length,
+            " WHERE slot_length = $1 AND subject > $2 AND subject < $3",
+            *(length, f"{by}:", f"{by};"),
         ),
-        ("SELECT sample FROM asyncjobs_samples",),
+        ("SELECT taken_at, sample FROM asyncjobs_samples",),
     )
-    unfolded = {queue for (text,) in samples for (queue, *_), _ in _decode_sample(text)}
-    return unfolded | {subject.partition(":")[2] for (subject,) in stored}
+    subjects = [s for (s,) in stored] + [s for _, s in aggregated(samples, length)]
+    return {subject.partition(":")[2] for subject in subjects if subject.startswith(by)}
 
 
 def _activity(start: int, slot: Aggregate) -> Activity:

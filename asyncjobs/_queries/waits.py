@@ -35,6 +35,8 @@ class Wait:
     """Work that it waits on."""
     needs_help: bool = False
     """It will not end by itself."""
+    is_open_ended: bool = False
+    """It may end at any time, and `until` is only its timeout."""
 
 
 class Surroundings(NamedTuple):
@@ -71,7 +73,7 @@ def wait_of(node: Node, around: Surroundings, now: int) -> Wait | None:
         reason = "its turn" if node.position >= 0 else "the end of its plan"
         return Wait(reason, holders=(link_to(node.up),))
     if line.startswith(MAILBOX):
-        return Wait(f"the signal {node.name}", optional_datetime(node.due))
+        return Wait(f"the signal {node.name}", optional_datetime(node.due), is_open_ended=True)
     if state.run_at is not None and state.run_at > now:
         reason = "its retry" if line.startswith(lines.BACKOFF) else "its time"
         return Wait(reason, optional_datetime(state.run_at))

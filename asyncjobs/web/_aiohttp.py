@@ -17,7 +17,9 @@ def mount(
     async def respond(request: web.Request) -> web.StreamResponse:
         rest = request.match_info.get("below_dashboard")
         below = "" if rest is None else f"/{rest}"
-        return await site.respond(request, below, request.query, web.StreamResponse, _to_response)
+        return await site.respond(
+            request, below, request.query, web.StreamResponse, _to_response, request.read
+        )
 
     if prefix := path.rstrip("/"):
         app.router.add_route("*", prefix, respond)

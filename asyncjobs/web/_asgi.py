@@ -24,7 +24,9 @@ class AsgiDashboard:
 
     async def respond(self, request: Request) -> Response:
         path = _below_mount(request.scope)
-        return await self._site.respond(request, path, request.query_params, Response, to_response)
+        return await self._site.respond(
+            request, path, request.query_params, Response, to_response, request.body
+        )
 
 
 def _below_mount(scope: Scope) -> str:

@@ -10,6 +10,7 @@ from ._http import Reply
 _TYPES = {
     "dashboard.css": "text/css",
     "dashboard.js": "text/javascript",
+    "idiomorph.min.js": "text/javascript",
     "icon.svg": "image/svg+xml",
 }
 

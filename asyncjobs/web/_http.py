@@ -26,6 +26,7 @@ class Request:
     query: Mapping[str, str]
     headers: Mapping[str, str]
     """Looked up in lower case."""
+    form: Mapping[str, str] = field(default_factory=dict)
 
     def url(self, path: str = "", **query: object) -> str:
         """A link to a path of the dashboard.
@@ -38,7 +39,7 @@ class Request:
 
     def number(self, name: str) -> int:
         text = self.query.get(name) or "0"
-        if not (text.isascii() and text.isdigit() and len(text) < 16):
+        if not (text.isascii() and text.isdigit() and len(text) < 19):
             raise Refusal(400, f"{name} must be a whole number, not {text[:40]!r}")
         return int(text)
 

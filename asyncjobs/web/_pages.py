@@ -1,57 +1,92 @@
 """What each page reads. Every read is bounded, however much work is stored."""
 
+import secrets
+from collections.abc import AsyncIterator
+from typing import TypeVar
+
+from .._admin import trends as aggregates
 from .._admin.outline import outline
+from .._admin.search import Slice, by_id_or_key, job_selection, store_time
 from .._base.errors import NotFound
-from .._base.snapshot import Snapshot
+from .._base.time import to_datetime
+from .._queries.schedules import run_tag
 from .._runtime.runtime import Runtime
 from ._assets import assets
 from ._chart import chart
 from ._http import Refusal, Reply, Request, redirect
 from ._rendering import Page
+from ._timeline import Timeline
 
-_PLANS_A_PAGE = 50
-_MEMBERS_A_PAGE = 50
+T = TypeVar("T")
 
-_TABS = ("pending", "running", "failed", "stopped", "completed", "cancelled")
-_RUNNING = ("running", "cancelling", "stopping")
+_ROWS_A_PAGE = 50
+_SCHEDULES_A_PAGE, _LAST_RUNS = 20, 5
 
 
 async def overview(runtime: Runtime, request: Request) -> Page:
-    stats = await runtime.stats()
-    return Page("overview", {"stats": stats, "now": stats.now, "chart": chart(stats.activity)})
-
-
-async def work(runtime: Runtime, request: Request) -> Page:
-    status, before = request.query.get("status") or None, request.query.get("before") or None
-    filters, has_older = filters_of(request), False
-    plans: list[Snapshot] = []
-    try:
-        statuses = _RUNNING if status == "running" else status
-        async for snapshot in runtime.find(statuses, **filters, before=before):
-            if has_older := len(plans) == _PLANS_A_PAGE:
-                break
-            plans.append(snapshot)
-    except ValueError as error:
-        raise Refusal(400, str(error)) from None
-    shown = {"plans": plans, "has_older": has_older, "before": before}
-    return Page("work", {"tabs": _TABS, "status": status, "filters": filters, **shown})
+    stats = await aggregates.stats_with_idle_queues(runtime)
+    queue = stats.queues.get(request.query.get("about", ""))
+    values = {"stats": stats, "now": stats.now, "chart": chart(stats.activity)}
+    return Page("overview", values, ["resume" if queue and queue.paused else "pause"])
 
 
 async def plan(runtime: Runtime, request: Request, id: str) -> Page:
-    start = max(0, request.number("from") - 1)
-    found = await outline(await runtime.get(id), start=start, limit=_MEMBERS_A_PAGE)
-    return Page("plan", {"outline": found, "page_size": _MEMBERS_A_PAGE})
+    found = await outline(
+        await by_id_or_key(runtime, id),
+        start=max(0, request.number("from") - 1),
+        history_start=request.number("history"),
+        limit=_ROWS_A_PAGE,
+    )
+    now, status = to_datetime(found.as_of), found.snapshot.status
+    values = {
+        "outline": found,
+        "now": now,
+        "timeline": Timeline(found, now),
+        "page_size": _ROWS_A_PAGE,
+        "nonce": secrets.token_hex(8),
+    }
+    undone = ["restart" if status in ("stopping", "stopped") else "stop"]
+    return Page("plan", values, undone + ["cancel"] * ("cancel" in found.actions))
+
+
+async def trends(runtime: Runtime, request: Request) -> Page:
+    period, by = request.query.get("period") or "hour", request.query.get("by") or "job"
+    start = request.number("start")
+    found = await aggregates.trends(runtime, period, by, start, _ROWS_A_PAGE + 1)
+    values = {
+        "trends": [(each, chart(each.activity)) for each in found[:_ROWS_A_PAGE]],
+        "has_more": len(found) > _ROWS_A_PAGE,
+        "periods": aggregates.PERIODS,
+        "page_size": _ROWS_A_PAGE,
+    }
+    return Page("trends", values | {"period": period, "by": by, "start": start})
+
+
+async def schedules(runtime: Runtime, request: Request) -> Page:
+    after, as_of = request.query.get("after") or None, await store_time(runtime)
+    found = await first(runtime.schedules.find(after=after), _SCHEDULES_A_PAGE + 1)
+    shown = found[:_SCHEDULES_A_PAGE]
+    values = {
+        "schedules": [(s, await first(runtime.schedules.runs(s.name), _LAST_RUNS)) for s in shown],
+        "has_more": found != shown,
+        "after": after,
+        "run_tag": run_tag,
+        "as_of": as_of,
+        "now": to_datetime(as_of),
+    }
+    is_paused = any(s.paused and s.name == request.query.get("about") for s in shown)
+    return Page("schedules", values, ["resume" if is_paused else "pause"])
 
 
 async def find(runtime: Runtime, request: Request) -> Reply:
-    """Go to the work with an id or a key."""
-    text = request.query.get("q", "").strip()
-    for lookup in ({"id": text}, {"key": text}):
-        try:
-            return redirect(request.url(f"work/{(await runtime.get(**lookup)).id}"))
-        except (NotFound, ValueError):
-            continue
-    raise NotFound(f"no stored work has the id or the key {text[:80]!r}")
+    """Go to the work with an id or a key, or to the jobs with a name or with text in arguments."""
+    text = request.query.get("q", "")
+    try:
+        return redirect(request.url(f"work/{(await by_id_or_key(runtime, text)).id}"))
+    except NotFound:
+        named = Slice(runtime, await job_selection(runtime, {"name": text}, None), None, 0.04)
+    is_name = await first(named.entries(1), 1) or await aggregates.has_run(runtime, text.strip())
+    return redirect(request.url("jobs", **{"name" if is_name else "search": text.strip()}))
 
 
 async def static(runtime: Runtime, request: Request, name: str) -> Reply:
@@ -60,5 +95,8 @@ async def static(runtime: Runtime, request: Request, name: str) -> Reply:
     return asset.reply
 
 
-def filters_of(request: Request) -> dict[str, str | None]:
-    return {name: request.query.get(name) or None for name in ("name", "queue", "tag")}
+async def first(items: AsyncIterator[T], most: int) -> list[T]:
+    found: list[T] = []
+    while len(found) < most and (item := await anext(items, None)) is not None:
+        found.append(item)
+    return found

@@ -1,12 +1,14 @@
 """Turning pages into HTML in which users' text stays text."""
 
 import functools
-from collections.abc import Mapping
+import inspect
+from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from .._admin import formats
 from .._base.text import printable
+from .._values.digest import hashed
 from ._assets import assets
 from ._extra import needing_the_extra
 from ._http import Reply, Request
@@ -16,12 +18,14 @@ with needing_the_extra():
 
 # A URL chooses among these, so that no link can put its own words on a page.
 _NOTICES = {
-    "cancel": "Cancelled. Running jobs are interrupted, and then the clean-up runs.",
+    "cancel": "Cancelled{what}. Running jobs are interrupted, and then the clean-up runs.",
     "stop": "Stopped. Running jobs finish, and nothing starts until a restart.",
-    "restart": "Restarted.",
-    "restart-all": "Restarted {count:,} failed {plans}.",
-    "delete": "Deleted.",
-    "nothing": "Too late: its outcome was set already.",
+    "restart": "Restarted{what}.",
+    "delete": "Deleted{what}.",
+    "run": "Brought{what} forward, to run now.",
+    "send": "Sent.",
+    "dispatch": "Dispatched a run of the schedule.",
+    "nothing": "Nothing more was done: it had been done already, or had changed since.",
     "pause": "Paused. Running jobs finish, and no others start.",
     "resume": "Resumed.",
 }
@@ -30,6 +34,8 @@ _NOTICES = {
 class Page(NamedTuple):
     template: str
     values: Mapping[str, Any]
+    undone: Collection[str] = ()
+    """The notices that the state it shows would belie."""
 
 
 class Renderer:
@@ -44,17 +50,22 @@ class Renderer:
             "asset": lambda name: request.url(f"static/{name}", v=self._assets[name].version),
             "now": datetime.now(UTC),
             "read_only": self._read_only,
-            "notice": None if page.template == "error" else _notice(request),
+            "notice": None if page.template == "error" else _notice(request, page),
         }
         html = self._templates[f"{page.template}.html"].render(common | dict(page.values))
         return Reply(200, html.encode(), "text/html")
 
 
-def _notice(request: Request) -> str:
-    text = request.query.get("count", "")
-    count = int(text) if text.isdecimal() and len(text) < 16 else 0
-    notice = _NOTICES.get(request.query.get("did", ""), "")
-    return notice.format(count=count, plans="plan" if count == 1 else "plans")
+def _notice(request: Request, page: Page) -> str:
+    def number(name: str) -> int:
+        text = request.query.get(name, "")
+        return int(text) if text.isdecimal() and len(text) < 16 else 0
+
+    did, done, asked = request.query.get("did", ""), number("done"), number("of")
+    what = formats.counted(done, "job" if request.path == "jobs" else "plan") if asked else ""
+    rest = f" The other {asked - done:,} had changed meanwhile." if 0 < done < asked else ""
+    notice = "" if did in page.undone else _NOTICES.get(did, "")
+    return notice and notice.format(what=what and f" {what}") + rest
 
 
 @functools.cache
@@ -68,8 +79,10 @@ def _templates() -> dict[str, jinja2.Template]:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    for name in ("arguments", "call", "duration", "number", "percent", "relative", "shortened"):
-        environment.filters[name] = getattr(formats, name)
+    for name, function in inspect.getmembers(formats, inspect.isfunction):
+        if function.__module__ == formats.__name__:
+            environment.filters[name] = function
+    environment.filters["slug"] = lambda text: hashed(str(text))[:12]
     return {name: environment.get_template(name) for name in environment.list_templates()}
 
 

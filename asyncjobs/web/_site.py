@@ -1,31 +1,42 @@
 """The dashboard, whichever server it is in: who may ask, and what answers."""
 
+import asyncio
 import inspect
 import re
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from http import HTTPStatus
 from typing import Any, TypeVar
-from urllib.parse import quote
+from urllib.parse import parse_qsl, quote
 
-from .._base.errors import InvalidState, NotFound, StoreError
+from .._base.errors import InvalidArguments, InvalidState, NotFound, StoreError
+from .._base.masking import masked_text
 from .._runtime.runtime import Runtime
-from . import _actions, _pages
+from . import _actions, _lists, _pages
 from ._http import Refusal, Reply, Request, redirect
 from ._rendering import Page, Renderer
 
 Response = TypeVar("Response")
 Authorize = Callable[[Any], object]
 
+_PATIENCE = 15.0  # the runtime itself would wait longer for a store that is away
+
 _ROUTES: list[tuple[str, str, Callable[..., Awaitable[Page | Reply]]]] = [
     ("GET", "", _pages.overview),
-    ("GET", "work", _pages.work),
-    ("GET", "work/([^/]+)", _pages.plan),
+    ("GET", "(jobs|work)", _lists.listing),
+    ("GET", "(jobs|work)/ask", _lists.question),
+    ("GET", "errors", _lists.errors),
+    ("GET", "trends", _pages.trends),
+    ("GET", "schedules", _pages.schedules),
     ("GET", "find", _pages.find),
     ("GET", "static/([^/]+)", _pages.static),
-    ("POST", "work/([^/]+)/(cancel|stop|restart|delete)", _actions.steer),
-    ("POST", "failures/restart", _actions.restart_failures),
-    ("POST", "queues/(pause|resume)", _actions.pause_or_resume),
+    ("POST", "(jobs|work)/act", _actions.act_on_many),
+    ("GET", "work/([^/]+)", _pages.plan),
+    ("POST", "work/([^/]+)/(cancel|restart|delete|run)", _actions.act_on_one),
+    ("POST", "work/([^/]+)/stop", _actions.stop),
+    ("POST", "work/([^/]+)/send", _actions.send),
+    ("POST", "queues/(pause|resume)", _actions.steer_queue),
+    ("POST", "schedules/(pause|resume|run)", _actions.steer_schedule),
 ]
 
 
@@ -48,6 +59,7 @@ class Site:
         query: Any,
         response_type: type[Response],
         convert: Callable[[Reply], Response],
+        read_body: Callable[[], Awaitable[bytes]] | None = None,
     ) -> Response:
         """Answer a server's own request, for `path` below the mount, with its own response."""
         verdict = self._authorize(native)
@@ -60,11 +72,17 @@ class Site:
         if not path:  # relative links need the slash
             mount = str(native.url.path).rpartition("/")[2]
             return convert(redirect(f"./{quote(mount)}/"))
-        return convert(await self._reply(Request(native.method, path[1:], query, native.headers)))
+        body = await read_body() if read_body and native.method == "POST" else b""
+        form = dict(parse_qsl(body.decode(errors="replace")))
+        request = Request(native.method, path[1:], query, native.headers, form)
+        return convert(await self._reply(request))
 
     async def _reply(self, request: Request) -> Reply:
         try:
-            answer = await self._route(request)
+            async with asyncio.timeout(None if request.method == "POST" else _PATIENCE):
+                answer = await self._route(request)
+        except TimeoutError:
+            return self._error(request, 503, "the store does not answer")
         except Refusal as error:
             return self._error(request, error.status, error)
         except NotFound as error:
@@ -73,6 +91,8 @@ class Site:
             return self._error(request, 409 if request.method == "POST" else 503, error)
         except StoreError as error:
             return self._error(request, 503, error)
+        except (ValueError, InvalidArguments) as error:  # how the runtime refuses a name or a value
+            return self._error(request, 400, error)
         return answer if isinstance(answer, Reply) else self._renderer.render(request, answer)
 
     async def _route(self, request: Request) -> Page | Reply:
@@ -97,5 +117,6 @@ class Site:
             )
 
     def _error(self, request: Request, status: int, reason: object) -> Reply:
-        page = Page("error", {"title": HTTPStatus(status).phrase, "reason": str(reason)})
+        said = {"title": HTTPStatus(status).phrase, "reason": masked_text(str(reason))}
+        page = Page("error", said | {"may_pass": status == 503 and request.method != "POST"})
         return replace(self._renderer.render(request, page), status=status)
