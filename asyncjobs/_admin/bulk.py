@@ -20,11 +20,6 @@ from .internals import client_of
 _PAGE = 100
 
 
-async def restart_failed(runtime: Runtime, wanted: Selection) -> int:
-    """Restart each plan once, and none that is dispatched meanwhile."""
-    return await restart(runtime, wanted._replace(last_id=(await count(runtime, wanted)).last_id))
-
-
 async def count(runtime: Runtime, wanted: Selection) -> Tally:
     return await client_of(runtime).browse(partial(selection.count, wanted))
 

@@ -1,7 +1,7 @@
 """Durations and times as people type them."""
 
 import re
-from datetime import datetime, tzinfo
+from datetime import UTC, datetime, timedelta, tzinfo
 
 from .._base.time import seconds
 
@@ -43,3 +43,12 @@ def parse_moment(text: str, zone: tzinfo | None) -> datetime | float:
             return moment if moment.tzinfo else moment.replace(tzinfo=zone).astimezone(zone)
         except (ValueError, OverflowError, OSError):
             raise ValueError(f"{error}, or a time such as 2030-01-02T03:04") from None
+
+
+def parse_start(text: str) -> datetime:
+    """`now`, a duration from now, or an instant."""
+    typed = text.strip().lower()
+    moment = 0.0 if typed == "now" else parse_moment(text.strip().removeprefix("in "), None)
+    if isinstance(moment, datetime):
+        return moment
+    return datetime.now(UTC) + timedelta(seconds=0 if typed.endswith("ago") else moment)

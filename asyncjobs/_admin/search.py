@@ -60,6 +60,13 @@ async def by_id_or_key(runtime: Runtime, text: str) -> Handle[Any]:
     )
 
 
+async def first(items: AsyncIterator[T], most: int) -> list[T]:
+    found: list[T] = []
+    while len(found) < most and (item := await anext(items, None)) is not None:
+        found.append(item)
+    return found
+
+
 async def store_time(runtime: Runtime) -> int:
     async def read(tx: Tx) -> int:
         return tx.now

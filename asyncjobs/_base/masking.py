@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from .snapshot import Failure, Snapshot
+from .snapshot import Failure
 
 MASK = "********"
 
@@ -62,14 +62,6 @@ def masked_error(error: Failure | None, args: Mapping[str, Any] | None = None) -
 def only_secrets(args: Mapping[str, Any]) -> dict[str, list[str]]:
     """What `masked_text` needs of arguments, which may be huge."""
     return {"secrets": sorted(set(_secrets_in(args)), key=len, reverse=True)}
-
-
-def with_masked_texts(plan: Snapshot) -> Snapshot:
-    """Its error and its message. Arguments may be huge, and are masked once they have been cut."""
-    if plan.error is None and not plan.message:
-        return plan
-    message = plan.message and masked_text(plan.message, plan.args)
-    return replace(plan, error=masked_error(plan.error, plan.args), message=message)
 
 
 @lru_cache(maxsize=4096)

@@ -14,11 +14,11 @@ from uuid import UUID
 
 import msgspec
 
+from .._admin.durations import parse_duration
 from .._base.text import nearest
 from .._plans.job import Call, Job
 from .._values.annotations import bare_options
 from .._values.codec import Codec, Unfit
-from .._admin.durations import parse_duration
 from .errors import CommandError
 
 _TRUTHS = dict.fromkeys(["true", "yes", "on", "1"], "true") | dict.fromkeys(

@@ -1,15 +1,21 @@
 """The commands that change one thing: the schema, a plan or a queue."""
 
 from collections.abc import Awaitable, Callable, Collection, Iterable
+from functools import partial
 from typing import Any
 
 from .._admin.bulk import finish_postponed
-from .._admin.internals import store_name
+from .._admin.durations import parse_start
+from .._admin.internals import client_of, ref_of, store_name
+from .._admin.search import by_id_or_key
 from .._client.handle import Handle
+from .._queries.actions import cancelled_with
+from .._queries.snapshots import locate
+from .._queries.waits import link_to
 from .._runtime.runtime import Runtime
 from .database import with_client
 from .errors import CommandError
-from .output import say
+from .output import local_time, say
 from .parameters import comma_separated
 
 
@@ -22,7 +28,10 @@ def setup(db: str | None) -> None:
 
 def cancel(db: str | None, id: str, interrupt: bool) -> None:
     async def act(handle: Handle[Any], title: str) -> str:
+        node = await client_of(handle).read(partial(locate, ref_of(handle)))
         will_end_cancelled = await handle.cancel(interrupt)
+        if will_end_cancelled and (whole := link_to(cancelled_with(node))).id != handle.id:
+            title += f", and with it all of {whole.name} ({whole.id})"
         status = (await handle.snapshot()).status
         if status == "cancelled":
             return f"Cancelled {title}."
@@ -60,6 +69,20 @@ def delete(db: str | None, id: str, force: bool) -> None:
     _steer(db, id, act)
 
 
+def update(
+    db: str | None, id: str, at: str | None, priority: int | None, queue: str | None
+) -> None:
+    if at is None and priority is None and queue is None:
+        raise CommandError("say what to change, with --at, --priority or --queue")
+    start = None if at is None else parse_start(at)
+
+    async def act(handle: Handle[Any], title: str) -> str:
+        await handle.update(start, priority, queue)
+        return f"Updated {title}{f', to start at {local_time(start)}' if start else ''}."
+
+    _steer(db, id, act)
+
+
 def pause(db: str | None, typed: str) -> None:
     async def act(runtime: Runtime) -> None:
         in_use = (await runtime.stats()).queues
@@ -91,7 +114,7 @@ def _queues_meant(typed: str, known: Collection[str]) -> Iterable[str]:
 
 def _steer(db: str | None, id: str, act: Callable[[Handle[Any], str], Awaitable[str]]) -> None:
     async def find_and_act(runtime: Runtime) -> None:
-        handle = await runtime.get(id)
+        handle = await by_id_or_key(runtime, id)
         say(await act(handle, f"{(await handle.snapshot()).name} ({handle.id})"))
         await finish_postponed(runtime)
 

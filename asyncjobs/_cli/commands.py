@@ -14,11 +14,16 @@ from .parameters import (
     JobFilter,
     Json,
     Limit,
+    NameFilter,
     Queue,
+    QueueFilter,
+    TagFilter,
+    TenantFilter,
     Yes,
     comma_separated,
     count_option,
     duration_option,
+    text_option,
 )
 
 
@@ -162,15 +167,10 @@ def list_(
     status: Annotated[
         list[str] | None, Option(metavar="A,B", help="Only plans with one of these statuses.")
     ] = None,
-    name: Annotated[
-        str | None, Option("--name", metavar="NAME", help="Only plans with this full name.")
-    ] = None,
-    queue: Annotated[
-        str | None, Option("--queue", metavar="QUEUE", help="Only plans in this queue.")
-    ] = None,
-    tag: Annotated[
-        str | None, Option("--tag", metavar="TAG", help="Only plans with this tag.")
-    ] = None,
+    name: NameFilter = None,
+    queue: QueueFilter = None,
+    tenant: TenantFilter = None,
+    tag: TagFilter = None,
     limit: Limit = 20,
     json: Json = False,
     db: Db = None,
@@ -178,7 +178,56 @@ def list_(
     """List dispatched plans, newest first."""
     from .listings import list_plans
 
-    list_plans(db, comma_separated(status), name, queue, tag, limit, json)
+    filters = {"name": name, "queue": queue, "tenant": tenant, "tag": tag}
+    list_plans(db, filters | {"status": ",".join(status or ())}, limit, json)
+
+
+@command("--search ada@example.com", "--state failed --since 2h --by-error")
+def jobs(
+    state: Annotated[
+        list[str] | None,
+        text_option(
+            "--state",
+            "A,B",
+            "ready, scheduled, retrying, blocked, waiting (for a signal), upcoming, running, "
+            "continuing, failed, completed or cancelled.",
+        ),
+    ] = None,
+    search: Annotated[str | None, text_option("--search", "TEXT", "In the arguments.")] = None,
+    name: NameFilter = None,
+    queue: QueueFilter = None,
+    tenant: TenantFilter = None,
+    tag: TagFilter = None,
+    plan: Annotated[str | None, text_option("--plan", "ID", "Only inside this plan.")] = None,
+    error: Annotated[str | None, text_option("--error", "TEXT", "In the error.")] = None,
+    since: Annotated[str | None, text_option("--since", "WHEN", "2h, or 2030-01-02T03:04.")] = None,
+    until: Annotated[str | None, text_option("--until", "WHEN", "Likewise.")] = None,
+    by_error: Annotated[bool, Option("--by-error", help="Count failures by their error.")] = False,
+    limit: Limit = 20,
+    json: Json = False,
+    db: Db = None,
+) -> None:
+    """List jobs, wherever they are in a plan, newest first."""
+    from .listings import list_errors, list_jobs
+
+    filters = {"name": name, "queue": queue, "tenant": tenant, "tag": tag, "plan": plan}
+    filters |= {"search": search, "error": error, "since": since, "until": until}
+    filters["state"] = ",".join(state or ())
+    (list_errors if by_error else list_jobs)(db, filters, limit, json)
+
+
+@command("--db jobs.db", "--by queue --period week")
+def trends(
+    period: Annotated[Literal["hour", "day", "week"], Option(help="How far back.")] = "hour",
+    by: Annotated[Literal["job", "queue"], Option(help="What a row is.")] = "job",
+    limit: Limit = 20,
+    json: Json = False,
+    db: Db = None,
+) -> None:
+    """Show throughput, failures, waits and durations."""
+    from .trends import trends
+
+    trends(db, period, by, limit, json)
 
 
 @command("--db jobs.db", "send_report --json")
@@ -195,14 +244,17 @@ def show(
     start: Annotated[
         int, Option(metavar="N", min=0, max=2**53, help="Pass over so many of its members.")
     ] = 0,
+    history_start: Annotated[
+        int, Option(metavar="N", min=0, max=2**53, help="Pass over so much of its history.")
+    ] = 0,
     limit: Limit = 20,
     json: Json = False,
     db: Db = None,
 ) -> None:
-    """Show one plan as a tree, with history and tracebacks."""
+    """Show one plan or job: its tree, result and history."""
     from .show import show
 
-    show(db, id, start, limit, json)
+    show(db, id, start, history_start, limit, json)
 
 
 @command("2a-09f1c3d5e7b24680 --db jobs.db")
@@ -245,6 +297,37 @@ def delete(
     from .changes import delete
 
     delete(db, id, force)
+
+
+@command("2a-09f1c3d5e7b24680 --at now", "invoice:42 --priority 10 --queue urgent")
+def update(
+    id: Id,
+    at: Annotated[str | None, text_option("--at", "WHEN", "now, 5m or 2030-01-02T03:04.")] = None,
+    priority: Annotated[int | None, Option(metavar="N", help="Higher goes first.")] = None,
+    queue: Annotated[str | None, text_option("--queue", "QUEUE", "Move it there.")] = None,
+    db: Db = None,
+) -> None:
+    """Change the time, priority or queue of a waiting job."""
+    from .changes import update
+
+    update(db, id, at, priority, queue)
+
+
+@command("--db jobs.db", "pause nightly", "run nightly")
+def schedules(
+    action: Annotated[
+        Literal["list", "pause", "resume", "run", "delete"],
+        Argument(metavar="ACTION", help="list, pause, resume, run or delete."),
+    ] = "list",
+    name: Annotated[str | None, Argument(metavar="NAME", help="The schedule's.")] = None,
+    limit: Limit = 100,
+    json: Json = False,
+    db: Db = None,
+) -> None:
+    """List schedules, or pause, resume, run or delete one."""
+    from .schedules import schedules
+
+    schedules(db, action, name, limit, json)
 
 
 @command("--db jobs.db", "send_report --yes")

@@ -1,53 +1,86 @@
-"""`list` and `failed`."""
+"""`list`, `jobs` and `failed`."""
 
+import math
 import sys
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
+from datetime import datetime
 
 from rich.text import Text
 
 from .._admin import bulk
-from .._admin.formats import call, relative, shortened
+from .._admin.formats import call, relative, shortened, waiting
+from .._admin.internals import client_of
+from .._admin.search import ErrorGroups, Filters, Slice, job_selection, plan_selection
 from .._base.snapshot import Snapshot
+from .._base.time import to_datetime
+from .._client.lookup import Search
+from .._queries.entries import Entry
 from .._queries.selection import WITH_FAILURES, FailedPlan, Selection
 from .._runtime.runtime import Runtime
 from .database import db_option, with_client
 from .job_names import about, full_name
-from .output import draw, plain, print_json, say, status_text, table, text
+from .output import draw, plain, print_json, print_json_array, say, status_text, table, text
 
 _LONGEST_CELL = 120
 
 
-def list_plans(
-    db: str | None,
-    statuses: Sequence[str] | None,
-    name: str | None,
-    queue: str | None,
-    tag: str | None,
-    limit: int,
-    as_json: bool,
-) -> None:
-    async def newest(runtime: Runtime) -> list[Snapshot]:
-        plans: list[Snapshot] = []
-        async for plan in runtime.find(statuses, name, queue, tag):
-            plans.append(plan)
-            if len(plans) > limit:
-                break
-        return plans
+def list_plans(db: str | None, filters: Filters, limit: int, as_json: bool) -> None:
+    def row(entry: Entry) -> Sequence[object]:
+        plan = entry.snapshot
+        done, created = f"{plan.completed:,}/{plan.total:,}", relative(plan.created_at)
+        return plan.id, status_text(plan.status), _title(plan), plan.queue, done, created
 
-    plans = with_client(db, newest)
+    async def report(runtime: Runtime) -> None:
+        found = _entries(runtime, plan_selection(filters), limit + (not as_json))
+        if as_json:
+            await print_json_array(plain(entry.snapshot) async for entry in found)
+        else:
+            nothing = "No work matches." if any(filters.values()) else "There is no work."
+            headings = ["ID", "STATUS", "PLAN*", "QUEUE*", "DONE", "CREATED"]
+            await _draw(found, headings, row, limit, nothing)
+
+    with_client(db, report)
+
+
+def list_jobs(db: str | None, filters: Filters, limit: int, as_json: bool) -> None:
+    def row(entry: Entry) -> Sequence[object]:
+        job, note = entry.snapshot, text("")
+        if entry.wait is not None:
+            note = text(f"waits for {waiting(entry.wait)}", "yellow" * entry.wait.needs_help)
+        elif job.error is not None:
+            note = text(shortened(job.error, _LONGEST_CELL), "red")
+        return job.id, status_text(entry.state), _title(job), job.queue, relative(_when(job)), note
+
+    async def report(runtime: Runtime) -> None:
+        wanted = await job_selection(runtime, filters, None)
+        found = _entries(runtime, wanted, limit + (not as_json))
+        if as_json:
+            await print_json_array(
+                plain(job) | {"state": state, "waits_for": wait, "plan": plan}
+                async for job, state, wait, plan in found
+            )
+        else:
+            headings = ["ID", "STATE", "JOB*", "QUEUE*", "WHEN", "NOTE*"]
+            await _draw(found, headings, row, limit, "No job matches.")
+
+    with_client(db, report)
+
+
+def list_errors(db: str | None, filters: Filters, limit: int, as_json: bool) -> None:
+    async def read(runtime: Runtime) -> ErrorGroups:
+        wanted = await job_selection(runtime, {**filters, "state": "failed"}, None)
+        await (groups := ErrorGroups()).add(Slice(runtime, wanted, None, math.inf), sys.maxsize)
+        return groups
+
+    found = with_client(db, read).largest_first()
+    rows = [(g.count, g.name, g.pattern, to_datetime(g.latest)) for g in found[:limit]]
     if as_json:
-        print_json([plain(plan) for plan in plans[:limit]])
-    elif not plans:
-        hint = " --name takes a full name, as `asyncjobs list` shows it." * bool(name)
-        is_filtered = statuses or name or queue or tag
-        say(f"No work matches.{hint}" if is_filtered else "There is no work.")
+        print_json([dict(zip(("count", "name", "error", "latest"), r, strict=True)) for r in rows])
+    elif not rows:
+        say("No failed job matches.")
     else:
-        rows = (
-            (p.id, status_text(p.status), _title(p), p.queue, _done(p), relative(p.created_at))
-            for p in plans[:limit]
-        )
-        draw(table(["ID", "STATUS", "PLAN*", "QUEUE*", "DONE", "CREATED"], rows))
-        _mention_more(len(plans), limit)
+        draw(table(["JOBS", "JOB*", "ERROR*", "LATEST"], [(*r[:3], relative(r[3])) for r in rows]))
+        _mention_more(len(found), limit, "most frequent")
 
 
 def list_failures(db: str | None, job: str | None, limit: int, as_json: bool) -> None:
@@ -70,6 +103,26 @@ def list_failures(db: str | None, job: str | None, limit: int, as_json: bool) ->
     with_client(db, report)
 
 
+async def _entries(runtime: Runtime, wanted: Search, most: int) -> AsyncIterator[Entry]:
+    """Only one's large arguments are in memory at a time."""
+    async for entry in Slice(runtime, wanted, None, math.inf).entries(most):
+        yield entry._replace(snapshot=await client_of(runtime).with_large_args(entry.snapshot))
+
+
+async def _draw(
+    found: AsyncIterator[Entry],
+    headings: Sequence[str],
+    row: Callable[[Entry], Sequence[object]],
+    limit: int,
+    nothing: str,
+) -> None:
+    if rows := [row(entry) async for entry in found]:
+        draw(table(headings, rows[:limit]))
+        _mention_more(len(rows), limit)
+    else:
+        say(nothing)
+
+
 def _failure_row(failure: FailedPlan) -> Sequence[object]:
     plan, job = failure
     title = _title(job or plan)
@@ -87,10 +140,10 @@ def _title(plan: Snapshot) -> Text:
     return Text.assemble(text(plan.name), text(f" {given}" if given else "", "dim"))
 
 
-def _done(plan: Snapshot) -> str:
-    return f"{plan.completed:,}/{plan.total:,}"
+def _when(job: Snapshot) -> datetime:
+    return job.finished_at or job.started_at or job.created_at
 
 
-def _mention_more(found: int, limit: int) -> None:
+def _mention_more(found: int, limit: int, which: str = "newest") -> None:
     if found > limit:
-        say(f"These are the newest {limit:,}; --limit shows more.", "dim")
+        say(f"These are the {which} {limit:,}; --limit shows more.", "dim")

@@ -4,7 +4,8 @@ and a terminal never acts on it."""
 import json
 import shutil
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import AsyncIterable, Iterable, Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -13,7 +14,7 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from .._base.masking import masked, with_masked_texts
+from .._base.masking import masked
 from .._base.snapshot import Snapshot
 from .._base.text import printable
 from .._script.display import STATUS_STYLES
@@ -51,6 +52,15 @@ def print_json(value: object, *, one_line: bool = False) -> None:
     print(json.dumps(msgspec.to_builtins(value), indent=indent), flush=True)
 
 
+async def print_json_array(values: AsyncIterable[object]) -> None:
+    """Item by item, so that a long one is never in memory."""
+    indent, separator = 2 if sys.stdout.isatty() else None, "["
+    async for value in values:
+        print(separator, json.dumps(msgspec.to_builtins(value), indent=indent), sep="", end="")
+        separator = ", "
+    print("[]" if separator == "[" else "]", flush=True)
+
+
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
     """Numbers go to the right. On a narrow terminal, only columns whose heading ends in * fold."""
     rows = list(rows)
@@ -83,5 +93,5 @@ def local_time(moment: datetime | None) -> str:
 
 
 def plain(snapshot: Snapshot) -> dict[str, Any]:
-    """`to_dict`, with secrets masked."""
-    return with_masked_texts(snapshot).to_dict() | {"args": masked(snapshot.args)}
+    """`to_dict` of one whose texts are masked already, with its arguments masked too."""
+    return replace(snapshot, args=None).to_dict() | {"args": masked(snapshot.args)}

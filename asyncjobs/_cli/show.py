@@ -1,7 +1,8 @@
 """`show`: one plan as a tree, with its history and tracebacks."""
 
+import math
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 from rich.console import RenderableType
@@ -9,26 +10,53 @@ from rich.table import Table
 from rich.text import Text
 from rich.tree import Tree
 
-from .._admin.formats import call, duration, relative, shortened
+from .._admin.formats import (
+    as_json,
+    call,
+    custom_exit,
+    entry_title,
+    percent,
+    relative,
+    share_done,
+    shortened,
+    span,
+    waiting,
+)
 from .._admin.outline import Branch, Outline, outline
+from .._admin.search import by_id_or_key
+from .._base.masking import masked
 from .._base.snapshot import HistoryEntry, Snapshot
 from .._base.text import printable
+from .._queries.waits import Wait
 from .._runtime.runtime import Runtime
 from .database import with_client
 from .output import console, draw, local_time, plain, print_json, status_text, table, text
 
 _LONGEST_ARGUMENT = 2000
 _LONGEST_NOTE = 100
+_HISTORY = 250
 
 
-def show(db: str | None, id: str, start: int, limit: int, as_json: bool) -> None:
+def show(
+    db: str | None, id: str, start: int, history_start: int, limit: int, in_json: bool
+) -> None:
     async def read(runtime: Runtime) -> Outline:
-        return await outline(await runtime.get(id), start=start, limit=limit)
+        paging = {"start": start, "limit": limit, "history_start": history_start}
+        handle = await by_id_or_key(runtime, id)
+        return await outline(handle, **paging, history_limit=_HISTORY, value_bytes=math.inf)
 
     found = with_client(db, read)
-    if as_json:
-        failures = [plain(job) for job in found.failures]
-        print_json(_plain(found) | {"history": found.history, "failures": failures})
+    if in_json:
+        whole = {
+            "previous": masked(found.previous),
+            "result": masked(found.result),
+            "worker": found.worker,
+            "steps_to_come": found.steps_to_come,
+            "history": found.history,
+            "has_more_history": found.has_more_history,
+            "failures": [plain(job) for job in found.failures],
+        }
+        print_json(_plain(found) | whole)
         return
     draw(*_picture(found))
     for job in found.failures:
@@ -37,12 +65,13 @@ def show(db: str | None, id: str, start: int, limit: int, as_json: bool) -> None
             trace = printable(job.error.traceback.rstrip() or str(job.error), multiline=True)
             console().print(Text(trace), soft_wrap=True)
     if (more := found.snapshot.failed - len(found.failures)) > 0:
-        draw("", text(f"{more:,} more failed.", "dim"))
+        draw("", text(f"{more:,} more failed: jobs --state failed --plan {id}", "dim"))
 
 
 def _plain(branch: Branch) -> dict[str, Any]:
     return plain(branch.snapshot) | {
         "role": branch.role,
+        "waits_for": branch.wait,
         "members": [_plain(member) for member in branch.members],
         "more_members": branch.more,
         "callbacks": [_plain(callback) for callback in branch.callbacks],
@@ -61,30 +90,40 @@ def _picture(found: Outline) -> Iterator[RenderableType]:
     yield facts
     if found.members or found.callbacks:
         yield from ("", _grow(Tree(_label(found), guide_style="dim"), found, found.start))
-    if found.history and plan.started_at is not None:
-        headings = ["STARTED", "WHAT*", "STATUS", "TOOK", "NOTE*"]
-        yield from ("", text("History", "bold"), table(headings, map(_history_row, found.history)))
+    if found.history_start or any(entry.status != "pending" for entry in found.history):
+        headings = ["STARTED", "WHAT*", "STATUS", "WAITED", "TOOK", "WORKER*", "NOTE*"]
+        rows = [_history_row(entry, plan) for entry in found.history]
+        yield from ("", text("History", "bold"), table(headings, rows))
+    if found.has_more_history:
+        rest = found.history_start + len(found.history)
+        yield text(f"and more: show {plan.id} --history-start {rest}", "dim")
 
 
 def _facts(found: Outline) -> dict[str, str | None]:
     plan = found.snapshot
-    is_due_later = plan.run_at is not None and plan.run_at > datetime.now(UTC)
+    share = share_done(plan, len(found.steps_to_come))
+    is_completed = plan.status == "completed"
     return {
         "ID": plan.id,
         "Part of": " > ".join(f"{each.name} ({each.id})" for each in found.ancestors),
         "Kind": plan.kind,
         "Arguments": call(plan.args, _LONGEST_ARGUMENT),
+        "Previous": call(found.previous, _LONGEST_ARGUMENT),
+        "Result": shortened(as_json(found.result, None), _LONGEST_ARGUMENT) * is_completed,
+        "Waits for": found.wait and _waiting_on(found.wait),
         "Queue": plan.queue,
+        "Tenant": plan.tenant,
+        "Worker": found.worker,
         "Key": plan.key,
         "Tags": ", ".join(plan.tags),
         "Step": plan.step,
+        "To come": ", ".join(found.steps_to_come),
         "Jobs": _counts(plan) if plan.total != 1 else None,
-        "Progress": f"{int(plan.progress * 100)}%" if 0 < plan.progress < 1 else None,
+        "Progress": percent(share) if share and not is_completed else None,
         "Message": plan.message,
-        "Exit status": _custom(plan.exit_status),
+        "Exit status": custom_exit(plan.exit_status),
         "Error": None if plan.error is None else shortened(str(plan.error), _LONGEST_ARGUMENT),
         "Created": _when(plan.created_at),
-        "Due": _when(plan.run_at) if is_due_later and not plan.status.is_final else None,
         "Started": _when(plan.started_at),
         "Finished": _when(plan.finished_at),
     }
@@ -106,39 +145,43 @@ def _grow(tree: Tree, branch: Branch, skipped: int = 0) -> Tree:
 
 def _label(branch: Branch) -> Text:
     plan = branch.snapshot
-    is_busy = plan.status == "running"
+    is_busy, share = plan.status == "running", share_done(plan)
+    wait = None if branch.wait is None or branch.wait.holders else branch.wait
     parts = [
         text(f"{branch.role or branch.step}:" if branch.role or branch.step else "", "blue"),
         text(plan.name),
         text(shortened(call(plan.args), _LONGEST_NOTE), "dim"),
         status_text(plan.status),
         text(f"{plan.completed:,}/{plan.total:,}" if plan.total != 1 else ""),
-        text(f"{int(plan.progress * 100)}%" if is_busy and plan.progress else ""),
-        text(shortened(plan.message or "", _LONGEST_NOTE) if is_busy else ""),
-        text(_custom(plan.exit_status) or ""),
+        text(percent(share) if is_busy and share else ""),
+        text(f"waits for {waiting(wait)}" if wait else ""),
+        text(shortened(plan.message or "", _LONGEST_NOTE) if is_busy and not wait else ""),
+        text(custom_exit(plan.exit_status) or ""),
         text(plan.id, "dim"),
     ]
     return Text(" ").join(part for part in parts if part)
 
 
-def _history_row(entry: HistoryEntry) -> tuple[object, ...]:
-    what = {"attempt": f"{entry.name}, attempt {entry.attempt}"}.get(entry.kind, entry.name)
-    took = ""
-    if entry.started_at and entry.finished_at and entry.kind != "restart":
-        took = duration((entry.finished_at - entry.started_at).total_seconds())
-    status = text("") if entry.kind == "restart" else status_text(entry.status)
-    note = entry.note or _custom(entry.exit_status) or "" if entry.error is None else entry.error
-    return local_time(entry.started_at), what, status, took, shortened(str(note), _LONGEST_NOTE)
+def _history_row(entry: HistoryEntry, plan: Snapshot) -> tuple[object, ...]:
+    began, what = local_time(entry.started_at), entry_title(entry, plan)
+    if entry.kind in ("restart", "stop"):
+        return began, what, *[""] * 5
+    times = span(entry.ready_at, entry.started_at), span(entry.started_at, entry.finished_at)
+    note = shortened(
+        entry.error or entry.note or custom_exit(entry.exit_status) or "", _LONGEST_NOTE
+    )
+    return began, what, status_text(entry.status), *times, entry.worker or "", note
+
+
+def _waiting_on(wait: Wait) -> str:
+    holders = ", ".join(f"{each.name} ({each.id})" for each in wait.holders)
+    return f"{waiting(wait)}: {holders}" if holders else waiting(wait)
 
 
 def _counts(plan: Snapshot) -> str:
     kinds = "completed", "failed", "cancelled", "running", "pending"
     parts = [f"{count:,} {kind}" for kind in kinds if (count := getattr(plan, kind))]
     return ", ".join(parts)
-
-
-def _custom(exit_status: str | None) -> str | None:
-    return None if exit_status in ("COMPLETED", "FAILED") else exit_status
 
 
 def _when(moment: datetime | None) -> str | None:

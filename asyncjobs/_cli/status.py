@@ -10,11 +10,12 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
-from .._admin.formats import counted, duration, relative
+from .._admin.formats import counted, duration
 from .._base.stats import Stats
 from .._runtime.runtime import Runtime
 from .database import with_client
 from .output import NO_WORKER, console, draw, print_json, table, text
+from .schedules import schedule_table
 
 _INTERVAL = 1.0
 
@@ -50,11 +51,17 @@ def _picture(stats: Stats) -> Iterator[RenderableType]:
     )
     if stats.failed:
         yield text(f"{counted(stats.failed, 'failed plan')}: see `asyncjobs failed`.", "red")
+    if allowed := stats.completed_with_failures:
+        yield text(f"{counted(allowed, 'plan')} completed with failures: see `asyncjobs failed`.")
+    if waits := stats.awaiting_signals:
+        yield text(f"{counted(waits, 'wait')} for a signal: see `asyncjobs jobs --state waiting`.")
     if not stats.queues:
         yield text("No job is waiting or running.")
     for title, rows in _sections(stats):
         if rows.row_count:
             yield from ("", text(title, "bold"), rows)
+    if stats.has_more_schedules:
+        yield text("There are more: see `asyncjobs schedules`.", "dim")
 
 
 def _sections(stats: Stats) -> Iterator[tuple[str, Table]]:
@@ -88,20 +95,13 @@ def _sections(stats: Stats) -> Iterator[tuple[str, Table]]:
     ]
     yield "Workers", table(["HOST*", "PID", "QUEUES*", "RUNNING", "OF", "UP FOR"], workers)
 
-    running = [(job.id, job.name, job.queue, age(job.started_at)) for job in stats.longest_running]
+    running = [
+        (job.id, job.name, job.queue, age(job.started_at) + " (its worker is gone)" * job.stalled)
+        for job in stats.longest_running
+    ]
     yield "Longest running", table(["ID", "JOB*", "QUEUE*", "FOR"], running)
 
     unserved = [(each.name, each.queue, each.ready) for each in stats.unserved]
     yield "Jobs that no live worker can run", table(["JOB*", "QUEUE*", "READY"], unserved)
 
-    schedules = [
-        (
-            s.name,
-            s.when,
-            relative(s.next_run, stats.now) if s.active else "no worker has it",
-            relative(s.last_run, stats.now),
-            s.skipped,
-        )
-        for s in stats.schedules
-    ]
-    yield "Schedules", table(["NAME*", "WHEN*", "NEXT RUN", "LAST RUN", "SKIPPED"], schedules)
+    yield "Schedules", schedule_table(stats.schedules, stats.now)

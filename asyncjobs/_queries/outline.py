@@ -31,8 +31,8 @@ _MOST_LOOKED_THROUGH = 1000  # members, to find those that are under way
 class Paging(NamedTuple):
     start: int = 0
     limit: int = 50
-    """Of members, and also of the entries of its history."""
     history_start: int = 0
+    history_limit: int = 50
     value_bytes: float = 500_000
     """A result that is larger is left out."""
 
@@ -139,9 +139,9 @@ async def outline(store: Store, ref: Ref, paging: Paging, tx: Tx) -> Outline:
         ancestors=tuple(seen[node] for node in ancestors),
         running=tuple(await masked_snapshots(tree, running[:_HIGHLIGHTS])),
         failures=tuple(await masked_snapshots(tree, await _first_failures(tree, top, own.failed))),
-        history=tuple(entries[: paging.limit]),
+        history=tuple(entries[: paging.history_limit]),
         history_start=paging.history_start,
-        has_more_history=len(entries) > paging.limit,
+        has_more_history=len(entries) > paging.history_limit,
         previous=previous,
         result=await preview.of(top.id) if own.status == "completed" else None,
         worker=worker if top.stage == CLAIMED else top.state.last_worker(),
@@ -205,7 +205,7 @@ async def _history(
                 entry = replace(entry, worker=None, ready_at=None)
         if (to_skip := to_skip - 1) < 0:
             found.append(entry)
-        if len(found) > paging.limit:
+        if len(found) > paging.history_limit:
             break
     return found
 

@@ -47,10 +47,12 @@ async def _origin(tree: Loader, node: Node, error: Failure | None) -> Node:
     """A plan that fails with a member takes that member's error."""
     if error is None or not node.state.size:
         return node
-    candidates = await tree.select(
-        "root = $1 AND status = 'failed' AND kind = 'job' AND id > $2 AND name = $3"
-        f" ORDER BY root, id LIMIT {_CANDIDATES}",
-        *(node.top.id, node.id if node.state.makes_members else 0, error.job),
-    )
-    origins = (job for job in candidates if job.state.error == error and not job.state.size)
-    return next(origins, node)
+    for after in node.id, 0:  # its members come after it, unless they were stored in advance
+        for job in await tree.select(
+            "root = $1 AND status = 'failed' AND kind = 'job' AND id > $2 AND name = $3"
+            f" ORDER BY root, id LIMIT {_CANDIDATES}",
+            *(node.top.id, after, error.job),
+        ):
+            if job.state.error == error and not job.state.size:
+                return job
+    return node

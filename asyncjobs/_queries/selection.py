@@ -9,7 +9,8 @@ from .._stores.base import Tx
 from .._stores.sql import among, exists, lookup
 from .loading import Loader
 from .rows import CLAIMED_ROOT, UNCLAIMED_ROOT
-from .snapshots import is_failed_job, snapshots
+from .secrets import masked_snapshots
+from .snapshots import is_failed_job
 
 AFTER_ALL_IDS = 2**62
 
@@ -191,10 +192,10 @@ async def oldest(wanted: Selection, status: str, after: int, most: int, tx: Tx) 
 
 async def with_failed_jobs(name: str | None, tree: Loader, roots: list[Node]) -> list[FailedPlan]:
     culprits = [await _first_failed_job(tree, root, name) for root in roots]
-    jobs = iter(await snapshots(tree, [job for job in culprits if job is not None]))
+    jobs = iter(await masked_snapshots(tree, [job for job in culprits if job is not None]))
     return [
         FailedPlan(plan, None if job is None else next(jobs))
-        for plan, job in zip(await snapshots(tree, roots), culprits, strict=True)
+        for plan, job in zip(await masked_snapshots(tree, roots), culprits, strict=True)
     ]
 
 

@@ -22,8 +22,13 @@ def _site() -> Site:
 def _respond(request: Any, path: str = "") -> Any:
     # Here, since the site runs on an event loop, where the ORM may not be asked.
     request.may_see_jobs = request.user.is_active and request.user.is_staff
+    query, form = request.GET.dict(), request.POST.urlencode().encode()
+
+    async def read_body() -> Any:
+        return form
+
     answer = functools.partial(
-        _site().respond, request, f"/{path}", request.GET.dict(), HttpResponse, _to_response
+        _site().respond, request, f"/{path}", query, HttpResponse, _to_response, read_body
     )
     return site_runtime().call(answer, "sync_to_async(view)(request)")
 

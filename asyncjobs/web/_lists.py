@@ -116,7 +116,8 @@ async def question(runtime: Runtime, request: Request, section: str) -> Page:
     choice, action = Choice.of(request, section), action_of(request)
     as_of = request.number("as_of") or await store_time(runtime)
     search = Slice(runtime, await choice.search(runtime, as_of), request.number("at"), _SECONDS)
-    reach = actions.Reach(*map(request.number, ("chosen", "left", "spreading")))
+    reach = actions.Reach(request.number("chosen"), request.number("left"))
+    reach.spreading = request.number("spreading")
     await actions.count(search, action, as_of, reach)
     values = {"choice": choice, "action": action, "as_of": as_of, "at": search.before}
     return Page("question", values | {"reach": reach})

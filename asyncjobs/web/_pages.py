@@ -1,12 +1,10 @@
 """What each page reads. Every read is bounded, however much work is stored."""
 
 import secrets
-from collections.abc import AsyncIterator
-from typing import TypeVar
 
 from .._admin import trends as aggregates
 from .._admin.outline import outline
-from .._admin.search import Slice, by_id_or_key, job_selection, store_time
+from .._admin.search import Slice, by_id_or_key, first, job_selection, store_time
 from .._base.errors import NotFound
 from .._base.time import to_datetime
 from .._queries.schedules import run_tag
@@ -16,8 +14,6 @@ from ._chart import chart
 from ._http import Refusal, Reply, Request, redirect
 from ._rendering import Page
 from ._timeline import Timeline
-
-T = TypeVar("T")
 
 _ROWS_A_PAGE = 50
 _SCHEDULES_A_PAGE, _LAST_RUNS = 20, 5
@@ -36,6 +32,7 @@ async def plan(runtime: Runtime, request: Request, id: str) -> Page:
         start=max(0, request.number("from") - 1),
         history_start=request.number("history"),
         limit=_ROWS_A_PAGE,
+        history_limit=_ROWS_A_PAGE,
     )
     now, status = to_datetime(found.as_of), found.snapshot.status
     values = {
@@ -93,10 +90,3 @@ async def static(runtime: Runtime, request: Request, name: str) -> Reply:
     if (asset := assets().get(name)) is None:
         raise Refusal(404, "the dashboard has no such file")
     return asset.reply
-
-
-async def first(items: AsyncIterator[T], most: int) -> list[T]:
-    found: list[T] = []
-    while len(found) < most and (item := await anext(items, None)) is not None:
-        found.append(item)
-    return found
