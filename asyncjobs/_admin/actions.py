@@ -33,7 +33,8 @@ async def count(search: Slice, action: Action, as_of: int, reach: Reach) -> None
     async def look(tree: Loader, nodes: list[Node]) -> tuple[int, list[Node]]:
         return len(nodes), [node for node in nodes if applies(action, node, as_of, tree.now)]
 
-    async for found, chosen in search.steps(look, lambda: _COUNTED_A_STEP):
+    while search.goes_on:
+        found, chosen = await search.step(look, _COUNTED_A_STEP)
         reach.chosen += len(chosen)
         reach.left += found - len(chosen)
         for node in chosen if action == "cancel" else ():
@@ -52,8 +53,9 @@ async def act_on_matches(
         return [node.ref for node in nodes if applies(action, node, as_of, tree.now)]
 
     done = 0
-    async for refs in search.steps(look, lambda: _CHANGED_A_STEP * (done < most)):
-        done += await act(runtime, refs[: most - done], action, as_of) if refs else 0
+    while done < most and search.goes_on:
+        if refs := await search.step(look, _CHANGED_A_STEP):
+            done += await act(runtime, refs[: most - done], action, as_of)
     return done
 
 

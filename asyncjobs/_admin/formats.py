@@ -9,6 +9,7 @@ from typing import Any
 
 from .._base.masking import masked
 from .._base.snapshot import HistoryEntry, Snapshot
+from .._base.stats import GateStats
 from .._queries.waits import Wait
 
 _UNITS = (("d", 86_400), ("h", 3600), ("m", 60), ("s", 1))
@@ -88,6 +89,14 @@ def waiting(wait: Wait, now: datetime | None = None) -> str:
     if wait.until is None:
         return wait.reason
     return f"{wait.reason}, {'with a timeout ' * wait.is_open_ended}{relative(wait.until, now)}"
+
+
+def gate_state(gate: GateStats, now: datetime) -> str:
+    if gate.has_failed:
+        return "behind a failed job: restart or delete it"
+    taken = f"{gate.taken:,} of {gate.size:,} taken" if gate.kind in ("limit", "rate") else ""
+    opens = gate.closed_until and f"opens {relative(gate.closed_until, now).replace('just ', '')}"
+    return ", ".join(filter(None, (taken, opens)))
 
 
 def entry_title(entry: HistoryEntry, plan: Snapshot) -> str:

@@ -113,27 +113,25 @@ class Slice:
     ) -> None:
         self._client = client_of(runtime)
         self._scan = Scan(self._client, wanted, before or AFTER_ALL_IDS)
-        self._seconds = seconds
+        self._deadline, self._has_begun = time.monotonic() + seconds, False
 
     @property
     def before(self) -> int:
         """Where the search goes on. 0 at its end."""
         return self._scan.before
 
-    async def steps(
-        self, look: Callable[[Loader, list[Node]], Awaitable[T]], most: Callable[[], int]
-    ) -> AsyncIterator[T]:
-        deadline = time.monotonic() + self._seconds
-        while self.before and most():
-            yield await self._scan.step(look, most())
-            if time.monotonic() > deadline:
-                return
+    @property
+    def goes_on(self) -> bool:
+        return bool(self.before) and not (self._has_begun and time.monotonic() > self._deadline)
+
+    async def step(self, look: Callable[[Loader, list[Node]], Awaitable[T]], most: int) -> T:
+        self._has_begun = True
+        return await self._scan.step(look, most)
 
     async def entries(self, most: int) -> AsyncIterator[Entry]:
-        look = partial(entries, self._client.store)
-        async for page in self.steps(look, lambda: min(most, _PAGE)):
-            most -= len(page)
-            for entry in page:
+        while most and self.goes_on:
+            for entry in await self.step(partial(entries, self._client.store), min(most, _PAGE)):
+                most -= 1
                 yield entry
 
 
@@ -154,14 +152,14 @@ class ErrorGroups:
     total: int = 0
 
     async def add(self, search: Slice, most: int) -> None:
-        """The next failures of a search, until there are `most` in all."""
+        """The next failures of a search, until there are about `most`."""
 
         async def look(tree: Loader, jobs: list[Node]) -> list[tuple[Node, Failure | None]]:
             errors = await masked_errors(tree, [(job, job.state.error) for job in jobs])
             return list(zip(jobs, errors, strict=True))
 
-        async for page in search.steps(look, lambda: min(most - self.total, _PAGE)):
-            for job, error in page:
+        while self.total < most and search.goes_on:
+            for job, error in await search.step(look, _PAGE):
                 if error is not None:
                     cause = job.name, error_pattern(error)
                     group = self.by_cause.setdefault(cause, ErrorGroup(*cause, error))

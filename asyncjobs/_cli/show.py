@@ -110,7 +110,7 @@ def _facts(found: Outline) -> dict[str, str | None]:
         "Arguments": call(plan.args, _LONGEST_ARGUMENT),
         "Previous": call(found.previous, _LONGEST_ARGUMENT),
         "Result": shortened(as_json(found.result, None), _LONGEST_ARGUMENT) * is_completed,
-        "Waits for": found.wait and _waiting_on(found.wait),
+        "Waits for": None if found.wait is None else _waiting_on(found.wait),
         "Queue": plan.queue,
         "Tenant": plan.tenant,
         "Worker": found.worker,

@@ -3,6 +3,7 @@
 import asyncio
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
 
 from rich.console import Group, RenderableType
@@ -10,7 +11,8 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
-from .._admin.formats import counted, duration
+from .._admin.formats import call, counted, duration, gate_state
+from .._base.masking import masked
 from .._base.stats import Stats
 from .._runtime.runtime import Runtime
 from .database import with_client
@@ -18,6 +20,7 @@ from .output import NO_WORKER, console, draw, print_json, table, text
 from .schedules import schedule_table
 
 _INTERVAL = 1.0
+_MOST_GATES = 20
 
 
 def status(db: str | None, watch: bool, as_json: bool) -> None:
@@ -25,7 +28,8 @@ def status(db: str | None, watch: bool, as_json: bool) -> None:
         while True:
             stats = await runtime.stats()
             if as_json:
-                print_json(stats.to_dict(), one_line=watch)
+                gates = [replace(gate, key=masked(gate.key)) for gate in stats.gates]
+                print_json(replace(stats, gates=gates).to_dict(), one_line=watch)
             else:
                 draw(*_picture(stats), *[""] * watch)
             if not watch:
@@ -103,5 +107,17 @@ def _sections(stats: Stats) -> Iterator[tuple[str, Table]]:
 
     unserved = [(each.name, each.queue, each.ready) for each in stats.unserved]
     yield "Jobs that no live worker can run", table(["JOB*", "QUEUE*", "READY"], unserved)
+
+    gates = [
+        (
+            g.kind,
+            f"{g.name} {call(g.key)}",
+            g.waiting,
+            gate_state(g, stats.now),
+            "".join(g.holders[:1]),
+        )
+        for g in stats.gates[:_MOST_GATES]
+    ]
+    yield "Limits and rates", table(["KIND", "NAME*", "WAITING", "STATE*", "HELD BY"], gates)
 
     yield "Schedules", schedule_table(stats.schedules, stats.now)

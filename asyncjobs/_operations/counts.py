@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from operator import attrgetter, itemgetter
 from typing import Any
 
-from .._queries.counts import FAILURES, state_in
+from .._queries.counts import COUNTED_GATES, FAILURES, state_in
 from .._queries.rows import LOADED
 from .._rules import lines
 from .._rules.node import Node
@@ -74,6 +74,8 @@ def _counted(nodes: Iterable[tuple[Any, ...]]) -> _Changes:
             found[state_in(line), queue, name] += count
         elif status in FAILURES and root is None:
             found[status, "", ""] += count
+        if line and line.startswith(COUNTED_GATES):
+            found["gate", "", line] += count
     return found
 
 

@@ -14,12 +14,16 @@ FAILURES: Final = ("failed", WITH_ALLOWED_FAILURES)
 
 _STATES = {lines.BACKOFF: "retrying", lines.DELAYED: "scheduled", lines.SIGNAL: "waiting"}
 
+# The lines of gates without a key. A row for each key would be as many as the jobs.
+COUNTED_GATES: Final = tuple(f"{lines.GATED}{kind}::" for kind in ("limit", "rate", "collect"))
+IS_COUNTED_GATE: Final = " OR ".join(f"{{0}} LIKE '{each}%'" for each in COUNTED_GATES)
+
 
 class Subject(NamedTuple):
     """What is counted together."""
 
     state: str
-    """From `state_in`, or one of `FAILURES`."""
+    """From `state_in`, one of `FAILURES`, or "gate" with a line as the name."""
     queue: str
     name: str
 

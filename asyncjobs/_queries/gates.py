@@ -12,6 +12,7 @@ from .._rules.snoozes import OF_JOB
 from .._rules.spec import Gate, TurnstileGate
 from .._stores.base import Tx
 from .._stores.sql import among, first_rows, lookup, texts
+from .counts import IS_COUNTED_GATE, Subject
 from .loading import Loader
 from .rows import WITH_ARGS, heads
 from .snapshots import arguments
@@ -26,7 +27,8 @@ FIRST_IN_ORDER = f"{texts(1)} {lookup('asyncjobs_nodes', 'n', f'n.id = ({_OLDEST
 
 _LINES = [
     f"{lines_between(f'{lines.GATED}{kind}:', f'{lines.GATED}{kind};')} SELECT name,"
-    " (SELECT count(*) FROM asyncjobs_nodes WHERE line = lines.name) FROM lines"
+    f" CASE WHEN {IS_COUNTED_GATE.format('lines.name')} THEN NULL"
+    " ELSE (SELECT count(*) FROM asyncjobs_nodes WHERE line = lines.name) END FROM lines"
     f" WHERE name IS NOT NULL LIMIT {_MOST_OF_A_KIND}"
     for kind in _KINDS
 ]
@@ -43,10 +45,10 @@ _ABOUT = (
 
 
 async def gates_with_waiters(
-    tx: Tx, found: Survey, ready: Mapping[tuple[str, str], int]
+    tx: Tx, found: Survey, ready: Mapping[tuple[str, str], int], counted: Mapping[Subject, int]
 ) -> list[GateStats]:
     """`ready` counts jobs by queue and name."""
-    gates, waiting = await _waiters(tx)
+    gates, waiting = await _waiters(tx, counted)
     for (_, name), count in ready.items():
         if name in found.snoozed:
             gates[OF_JOB + name] = Gate(OF_JOB + name), None
@@ -83,9 +85,15 @@ async def gates_with_waiters(
     return listed
 
 
-async def _waiters(tx: Tx) -> tuple[dict[str, tuple[Gate, Node | None]], Counter[str]]:
+async def _waiters(
+    tx: Tx, counted: Mapping[Subject, int]
+) -> tuple[dict[str, tuple[Gate, Node | None]], Counter[str]]:
     """By name, each gate with one of its waiters, and how many there are."""
-    counts = {line: n for rows in await tx.gather(*[(sql,) for sql in _LINES]) for line, n in rows}
+    counts = {
+        line: counted.get(Subject("gate", "", line), 0) if count is None else count
+        for rows in await tx.gather(*[(sql,) for sql in _LINES])
+        for line, count in rows
+    }
     gates, waiting = dict[str, tuple[Gate, Node | None]](), Counter[str]()
     for node in Loader(tx).adopt(await heads(tx, dict.fromkeys(counts, 1), WITH_ARGS)):
         at = [gate for gate in node.spec.gates if lines.GATED + gate.name == node.line]

@@ -20,6 +20,7 @@ from . import schedules
 from .counts import Subject, counts
 from .gates import gates_with_waiters
 from .loading import Loader
+from .rows import LINE_ORDER
 from .survey import lines_between, survey
 from .workers import live_profiles
 
@@ -27,13 +28,14 @@ MINUTE = 60 * SECOND
 CLAIMED_JOBS = (
     "FROM asyncjobs_nodes WHERE id IN (SELECT id FROM asyncjobs_nodes WHERE worker IS NOT NULL)"
 )
-_FIRST = "(SELECT id FROM asyncjobs_nodes WHERE line = {} ORDER BY priority DESC, id LIMIT 1)"
-# A line is in order of age within each priority, so this hops from one priority to the next.
+_FIRST = f"(SELECT id FROM asyncjobs_nodes WHERE line = {{}} ORDER BY {LINE_ORDER} LIMIT 1)"
+_NEXT_TENANT = _FIRST.format("f.line AND priority = n.priority AND tenant < n.tenant")
+_NEXT_PRIORITY = _FIRST.format("f.line AND priority < n.priority")
+# A line is in order of age for each priority and tenant, so this hops from one to the next.
 _OLDEST = (
     f"WITH RECURSIVE firsts(line, id, hops) AS (SELECT value, {_FIRST.format('value')}, 0"
-    f" FROM {texts(1)} UNION ALL SELECT f.line,"
-    f" {_FIRST.format('f.line AND priority < n.priority')}, hops + 1"
-    f" FROM firsts f {lookup('asyncjobs_nodes', 'n', 'n.id = f.id')} WHERE hops < 1000)"
+    f" FROM {texts(1)} UNION ALL SELECT f.line, coalesce({_NEXT_TENANT}, {_NEXT_PRIORITY}),"
+    f" hops + 1 FROM firsts f {lookup('asyncjobs_nodes', 'n', 'n.id = f.id')} WHERE hops < 1000)"
     " SELECT min(id) FROM firsts GROUP BY line"
 )
 
@@ -56,7 +58,7 @@ async def stats(store: Store, tx: Tx) -> Stats:
     return Stats(
         now=to_datetime(tx.now),
         queues=dict(sorted(queues.items())),
-        gates=await gates_with_waiters(tx, found, ready),
+        gates=await gates_with_waiters(tx, found, ready, counted),
         workers=[
             WorkerStats(f"{id:x}", p.host, p.pid, p.started_at, p.concurrency, p.queues, busy[id])
             for id, p in profiles.items()

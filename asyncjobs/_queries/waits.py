@@ -1,5 +1,6 @@
 """What a node that is not at work waits for, in words."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple, Self
@@ -10,14 +11,20 @@ from .._rules.ids import public_id
 from .._rules.kinds.job import JobState
 from .._rules.node import CLAIMED, Node
 from .._rules.runs import is_unreached
-from .._rules.spec import Gate, RateGate
+from .._rules.snoozes import OF_JOB
+from .._rules.spec import Gate, OrderGate, RateGate, TurnstileGate
 from .._rules.views import status_of
 from .._stores.base import Store, Tx
 from .counts import MAILBOX
+from .gates import FIRST_IN_ORDER
 from .loading import Loader
 from .workers import Profile, live_profiles
 
 _MOST_HOLDERS = 10
+_HOLDERS = (
+    "SELECT node FROM asyncjobs_permits"
+    f" WHERE gate = $1 AND until IS NULL AND node IS NOT NULL LIMIT {_MOST_HOLDERS}"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,11 +52,20 @@ class Surroundings(NamedTuple):
     paused: set[str]
     workers: dict[int, Profile]
     """The live ones."""
+    snoozes: dict[str, int]
+    """When those end that all calls of a job share, by its name."""
 
     @classmethod
     async def read(cls, store: Store, tx: Tx) -> Self:
-        paused = {queue for (queue,) in await tx.rows("SELECT queue FROM asyncjobs_pauses")}
-        return cls(paused, await live_profiles(store, tx))
+        pauses, snoozed = await tx.gather(
+            ("SELECT queue FROM asyncjobs_pauses",),
+            (
+                "SELECT name, until FROM asyncjobs_snoozes WHERE name > $1 AND name < $2",
+                *(OF_JOB, OF_JOB[:-1] + ";"),
+            ),
+        )
+        snoozes = {name.removeprefix(OF_JOB): until for name, until in snoozed}
+        return cls({queue for (queue,) in pauses}, await live_profiles(store, tx), snoozes)
 
 
 def link_to(node: Node) -> Link:
@@ -78,13 +94,15 @@ def wait_of(node: Node, around: Surroundings, now: int) -> Wait | None:
         reason = "its retry" if line.startswith(lines.BACKOFF) else "its time"
         return Wait(reason, optional_datetime(state.run_at))
     if line.startswith(lines.GATED):
-        return Wait(_gate_in_words(next(g for g in node.spec.gates if g.name == line[1:])))
+        return Wait(", and ".join(map(_gate_in_words, _awaited_gates(node))) or "a permit")
     if not line or not state.has_function:
         return None
     if node.queue in around.paused:
         return Wait(f"the paused queue {node.queue}", needs_help=True)
     if not any(worker.can_run(node.queue, node.name) for worker in around.workers.values()):
         return Wait(f"a worker that has this job and serves {node.queue}", needs_help=True)
+    if (until := around.snoozes.get(node.name, 0)) > now:
+        return Wait("the end of a shared snooze", optional_datetime(until))
     return Wait("a free worker")
 
 
@@ -94,25 +112,31 @@ async def wait_with_holders(tree: Loader, node: Node, around: Surroundings) -> W
     if wait is None and node.stage == CLAIMED and isinstance(node.state, JobState):
         if ids := list(node.state.awaits[:_MOST_HOLDERS]):
             wait = Wait("other work that it awaits")
-    elif wait is not None and not wait.holders and (node.line or "").startswith(lines.GATED):
-        rows = await tree.tx.rows(
-            "SELECT node FROM asyncjobs_permits WHERE gate = $1 AND until IS NULL"
-            f" AND node IS NOT NULL LIMIT {_MOST_HOLDERS}",
-            (node.line or "")[1:],
-        )
-        ids = [id for (id,) in rows]
+    elif wait is not None and not wait.holders:
+        for gate in _awaited_gates(node):
+            if isinstance(gate, OrderGate):
+                rows = await tree.tx.rows(f"SELECT n.id FROM {FIRST_IN_ORDER}", [gate.name])
+            else:
+                rows = await tree.tx.rows(_HOLDERS, gate.name)
+            ids += [id for (id,) in rows if id != node.id and id not in ids]
     if wait is None or not ids:
         return wait
     return Wait(wait.reason, wait.until, tuple(map(link_to, await tree.load(ids))))
 
 
+def _awaited_gates(node: Node) -> Sequence[Gate]:
+    at = [gate for gate in node.spec.gates if lines.GATED + gate.name == node.line]
+    return node.spec.gates[-2:] if at and isinstance(at[0], TurnstileGate) else at
+
+
 def _gate_in_words(gate: Gate) -> str:
     kind, key, name = gate.name.split(":", 2)
-    keyed = " for its key" if key else ""
+    keyed = f" for each {' and '.join(gate.key) or 'key'}" if key else ""
     if isinstance(gate, RateGate):
         return f"the rate {name}, of {gate.size:,} in {gate.period / SECOND:g}s{keyed}"
     return {
         "limit": f"the limit {name}, of {gate.size:,} at once{keyed}",
         "unique": "an equal call to end",
-        "turnstile": "its turn at its limit and its rate",
+        "ordered": "an earlier call with the same key to complete",
+        "collect": "more calls, to run together with",
     }.get(kind, f"its turn at {name}")

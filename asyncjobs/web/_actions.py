@@ -1,6 +1,6 @@
 """What the buttons do. Each redirects to a page that says what was done.
 
-A button bears the time `as_of` which its page was read, and does nothing to work that has run since.
+A button bears the time `as_of` which its page was read, and spares work that has run since.
 """
 
 from .._admin import actions

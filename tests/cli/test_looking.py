@@ -55,7 +55,7 @@ async def test_show_draws_a_bounded_tree_with_history_and_tracebacks(cli, db):
     assert [job["id"] for job in tree["failures"]] == [failed]
     assert tree["history"] and tree["callbacks"][0]["role"] == "finally"
     page = (await cli("show", inner, "--start", 28)).text
-    assert "user-28" in page and "user-27" not in page and id in page
+    assert 'to="user-28"' in page and 'to="user-27"' not in page and id in page
     assert "attempt 1" in (attempts := (await cli("show", failed)).text) and "attempt 2" in attempts
 
 
@@ -105,3 +105,24 @@ async def test_users_text_stays_text_and_secrets_stay_hidden(cli, db, client):
     assert "[red]q[/]" in (await cli("status")).text
     assert AS_TEXT in (await cli("stop", id)).error
     assert AS_TEXT in (await cli("purge", NASTY)).text
+
+
+async def test_jobs_finds_members_and_groups_failures_and_a_key_is_an_id(cli, db, client):
+    rows = [bounce(f"row {n}: hunter2 is wrong", password="hunter2") for n in range(3)]
+    plan = batch([deliver("Ada@example.com"), *rows], allow_failures=True).options(tenant="acme")
+    [id] = await run_to_end(db, plan)
+    await client.dispatch(deliver("Bob").options(delay=7300), key="later")
+
+    [found] = (await cli("jobs", "--search", "ada@", "--since", "1h", "--json")).json
+    assert (found["state"], found["plan"]["id"]) == ("completed", id)
+    assert (await cli("show", found["id"], "--json")).json["result"] == "Ada@example.com"
+    assert len((await cli("jobs", "--tenant", "acme", "--name", "bounce", "--json")).json) == 3
+    assert (await cli("jobs", "--plan", "later", "--state", "failed", "--json")).json == []
+    [group] = (await cli("jobs", "--by-error", "--json")).json
+    assert (group["count"], group["error"]) == (3, "RuntimeError: row #: ******** is wrong")
+    assert len((await cli("jobs", "--error", group["error"], "--json")).json) == 3
+    assert "waits for its time, in 2h" in (await cli("jobs", "--state", "scheduled")).text
+    assert "its time, in 2h" in (await cli("show", "later")).text
+    assert "did you mean 'failed'" in (await cli("jobs", "--state", "faild")).error
+    assert (await cli("trends", "--json")).json[0]["failed"] == 3
+    assert "shop.mail.deliver" in (await cli("trends", "--period", "week")).text

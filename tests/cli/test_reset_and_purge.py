@@ -5,7 +5,7 @@ from collections import Counter
 from datetime import UTC, datetime, timedelta
 
 from asyncjobs import Runtime, batch, chain
-from asyncjobs._admin.bulk import restart_failed
+from asyncjobs._admin import bulk
 from asyncjobs._queries.selection import FAILED, Selection
 from asyncjobs.testing import Clock
 
@@ -129,9 +129,9 @@ async def test_restart_failed_takes_each_match_once_over_many_pages(db, caplog):
     await run_to_end(db, *[tagged] * 230, refuse(), chain(refuse(), name="outer"))
     caplog.clear()
     async with Runtime(db) as runtime:  # a worker, which fails them again meanwhile
-        assert await restart_failed(runtime, Selection(FAILED, tag="a", queue="default")) == 0
-        assert await restart_failed(runtime, Selection(FAILED, tag="a", queue="mail")) == 230
-        assert await restart_failed(runtime, Selection(FAILED, "shop.refuse", ["outer"])) == 1
+        assert await bulk.restart(runtime, Selection(FAILED, tag="a", queue="default")) == 0
+        assert await bulk.restart(runtime, Selection(FAILED, tag="a", queue="mail")) == 230
+        assert await bulk.restart(runtime, Selection(FAILED, "shop.refuse", ["outer"])) == 1
         await runtime.drain()
     failed_again = Counter(re.findall(r"job_failed job='(.*?)'", caplog.text))
     assert failed_again == {"shop.mail.bounce": 230, "shop.refuse": 1}

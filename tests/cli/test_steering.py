@@ -91,3 +91,30 @@ async def test_several_queues_are_paused_and_resumed_as_a_list(cli, client):
     assert await paused() == ["mail", "post"]
     await cli("resume", "mail,post")
     assert await paused() == []
+
+
+async def test_update_changes_a_waiting_job_and_cancel_says_how_far_it_reaches(cli, client):
+    handle = await client.dispatch(deliver().options(delay=3600), key="mine")
+    assert "say what to change" in (await cli("update", "mine")).error
+    assert "not a duration" in (await cli("update", "mine", "--at", "soon")).error
+    assert "Updated" in (await cli("update", "mine", "--at", "now", "--queue", "urgent")).text
+    assert (await client.stats()).queues["urgent"].ready == 1
+    await cli("update", handle.id, "--at", "2100-01-02T03:04Z", "--priority", "-3")
+    assert (await handle.snapshot()).run_at.isoformat() == "2100-01-02T03:04:00+00:00"
+
+    plan = await client.dispatch(batch([deliver(), deliver()], name="both"))
+    member = await anext(plan.members())
+    assert f"and with it all of both ({plan.id})" in (await cli("cancel", member.id)).text
+
+
+async def test_schedules_are_listed_paused_resumed_run_and_deleted(cli, client):
+    await client.schedules.set("nightly", "@daily", deliver())
+    assert "Paused the schedule nightly." in (await cli("schedules", "pause", "nightly")).text
+    assert "paused" in (await cli("schedules")).text and "paused" in (await cli("status")).text
+    await cli("schedules", "resume", "nightly")
+    assert [each["paused"] for each in (await cli("schedules", "list", "--json")).json] == [False]
+    said = (await cli("schedules", "run", "nightly")).text
+    assert (await anext(client.schedules.runs("nightly"))).id in said
+    assert "name the schedule" in (await cli("schedules", "delete")).error
+    assert "Deleted" in (await cli("schedules", "delete", "nightly")).text
+    assert "nightly" in (await cli("schedules", "run", "nightly")).error

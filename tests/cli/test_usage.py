@@ -6,9 +6,9 @@ from importlib.metadata import version
 import pytest
 import typer
 
+from asyncjobs._admin.durations import parse_duration
 from asyncjobs._admin.formats import duration
 from asyncjobs._cli.commands import cli
-from asyncjobs._admin.durations import parse_duration
 
 from ..support.postgres import free_port
 

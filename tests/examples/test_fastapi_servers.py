@@ -35,8 +35,8 @@ async def test_a_server_is_created_watched_and_destroyed_in_the_browser(tmp_path
 
         await page.get_by_role("link", name="Dashboard").click()
         await expect(page.locator("#longest")).to_contain_text("No job is running.")
-        await page.get_by_role("link", name="Work", exact=True).click()
-        await expect(page.locator("#plans .name")).to_have_text(["provisioning.destroy_server"])
+        await page.get_by_role("link", name="Plans", exact=True).click()
+        await expect(page.locator("#rows .name")).to_have_text(["provisioning.destroy_server"])
 
     with contextlib.closing(sqlite3.connect(tmp_path / "servers.db")) as db:
         assert db.execute("SELECT id FROM servers UNION ALL SELECT id FROM tasks").fetchall() == []

@@ -3,7 +3,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from asyncjobs import Plan, batch, current, job
+from asyncjobs import Limit, Plan, batch, current, job
 
 from ..support.ledger import record, record_pid
 
@@ -62,3 +62,23 @@ async def notes(ledger: str, line: str) -> None:
 @job(process=True)
 def parent_pid() -> int:
     return os.getppid()
+
+
+@job
+async def leaks(token: str, padding: str = "") -> None:
+    raise ValueError(f"{token} was refused by https://host/?api_key={'sword' + 'fish'}")
+
+
+@job(limit=Limit(1))
+async def one_at_a_time() -> None:
+    await asyncio.Event().wait()
+
+
+@job(ordered="account")
+async def in_order(account: str) -> None:
+    raise ValueError(account)
+
+
+@job
+async def returns_a_hanging_job() -> Plan[None]:
+    return hangs()

@@ -77,8 +77,29 @@ def text_of(response, section=None):
     if section is not None:
         markup = re.search(f'<section[^>]* id="{section}".*?</section>', markup, re.S)[0]
     return " ".join(
-        html.unescape(re.sub("<[^>]*>", " ", re.sub("</?span[^>]*>", "", markup))).split()
+        html.unescape(re.sub("<[^>]*>", " ", re.sub("</?span[^>]*>|<wbr>", "", markup))).split()
     )
+
+
+def listed_ids(response):
+    return re.findall('<tr id="row-(.*?)"', response.text)
+
+
+async def whole_page(client, url):
+    """The parts of a page that searches, read one after another as its script does."""
+    parts = [await client.get(url)]
+    while further := re.search('id="further" href="(.*?)"', parts[-1].text):
+        parts.append(await client.get(parts[-1].url.join(html.unescape(further[1]))))
+    return parts
+
+
+async def ids_on(client, url):
+    return [id for part in await whole_page(client, url) for id in listed_ids(part)]
+
+
+def link_named(response, text):
+    [link] = re.findall(f'<a [^>]*href="([^"]*)"[^>]*>{re.escape(text)}</a>', response.text)
+    return response.url.join(html.unescape(link))
 
 
 def links_of(response, attribute="href|src|action"):

@@ -14,10 +14,13 @@ from .support import OWN_PAGE, links_of, text_of, visiting
 
 
 def changes(handle):
-    steering = [f"work/{handle.id}/{action}" for action in ("cancel", "stop", "restart", "delete")]
+    actions = "cancel", "stop", "restart", "delete", "run"
+    steering = [f"work/{handle.id}/{action}" for action in actions]
     return [
         *steering,
-        "failures/restart",
+        "jobs/act?action=cancel&of=9",
+        "work/act?action=cancel&of=9",
+        "schedules/run?name=any",
         "queues/pause?queue=default",
         "queues/resume?queue=default",
     ]
@@ -38,6 +41,7 @@ async def test_every_route_asks_authorize(local_runtime, server, waiting):
         return request.headers.get("x-role") == "admin"
 
     pages = ["", "work", f"work/{waiting.id}", f"find?q={waiting.id}", "static/dashboard.js"]
+    pages += ["jobs", "jobs/ask?action=cancel", "errors", "trends", "schedules"]
     async with visiting(local_runtime, server, authorize=authorize) as site:
         for path in [*pages, "no/such/page"]:
             assert (await site.get(path)).status_code == 403
@@ -92,7 +96,7 @@ async def test_only_its_own_pages_can_change_anything(local_runtime, server, wai
 async def test_read_only_shows_no_button_and_takes_no_change(local_runtime, server, waiting):
     await (await local_runtime.dispatch(broken())).wait()
     async with visiting(local_runtime, server, read_only=True) as site:
-        for path in "", "work?status=failed", f"work/{waiting.id}":
+        for path in "", "work?status=failed", "jobs", "errors", f"work/{waiting.id}":
             page = await site.get(path)
             assert "read-only" in text_of(page) and 'method="post"' not in page.text
         for path in changes(waiting):
@@ -121,15 +125,20 @@ async def test_bad_requests_get_a_page_that_says_why(local_runtime, server, wait
             ("GET", "nowhere", 404, "no such page"),
             ("GET", "static/..%2F_site.py", 404, "no such"),
             ("GET", "work/nonsense", 404, "is not an id"),
-            ("GET", "find?q=%00", 404, "no stored work"),
+            ("GET", "find?q=%00", 400, "without NUL"),
+            ("GET", "jobs?state=retry", 400, "did you mean 'retrying'"),
+            ("GET", "jobs?since=yesterday", 400, "or a time such as"),
+            ("GET", "jobs?since=0001-01-01", 200, "echo"),
+            ("GET", "jobs?plan=gone", 404, "no stored work"),
+            ("GET", "jobs/ask?action=drop", 400, "must be one of"),
+            ("GET", "trends?period=year", 400, "no period"),
             ("GET", "work?status=faild", 400, "did you mean 'failed'"),
-            ("GET", "work?before=x", 400, "takes an id"),
+            ("GET", "work?before=x", 400, "whole number"),
             ("GET", "work?tag=%00", 400, "without NUL"),
             ("GET", f"work/{waiting.id}?from=-1", 400, "whole number"),
             ("POST", "queues/pause", 400, "queue"),
-            ("POST", "failures/restart?name=%00", 400, "without NUL"),
-            ("POST", f"work/{waiting.id}/delete", 409, "cancel it first"),
-            ("POST", f"work/{waiting.id}/restart", 409, "cannot be restarted"),
+            ("POST", "work/act?action=restart&name=%00", 400, "without NUL"),
+            ("POST", "schedules/pause?name=none", 404, "no schedule"),
         ):
             response = await site.request(method, path, headers=OWN_PAGE)
             assert response.status_code == status and reason in text_of(response), path

@@ -19,7 +19,7 @@ async def test_it_holds_members_callbacks_and_returned_plans(runtime):
     ]
     [returned] = found.members[1].members
     assert [each.snapshot.args["value"] for each in returned.members] == list(range(10))
-    assert (returned.more, found.more, found.is_whole, found.can_restart) == (2, 0, False, False)
+    assert (returned.more, found.more, found.is_whole, found.actions) == (2, 0, False, ("delete",))
 
     page = await outline(await runtime.get(returned.snapshot.id), start=7, limit=3)
     assert [each.snapshot.args["value"] for each in page.members] == [7, 8, 9]
@@ -58,10 +58,10 @@ async def test_no_page_reads_more_as_work_grows(local_runtime, monkeypatch):
         nested = await local_runtime.dispatch(batch([fans_out(12) for _ in range(size)]))
         await local_runtime.drain()
         loaded.clear()
-        for path in "", "work", f"work/{returned.id}", f"work/{nested.id}":
+        for path in "", "work", "jobs", f"work/{returned.id}", f"work/{nested.id}":
             assert (await site.get(path)).status_code == 200
         return len(loaded)
 
     monkeypatch.setattr(Loader, "adopt", counting)
     async with visiting(local_runtime) as site:
-        assert 0 < await cost(210) == await cost(420)
+        assert 0 < await cost(260) == await cost(520)

@@ -120,6 +120,9 @@ INSERT INTO asyncjobs_counts (state, queue, name, change)
     SELECT replace(status, 'blemished', 'completed_with_failures'), '', '', count(*)
     FROM asyncjobs_nodes
     WHERE parent IS NULL AND worker IS NULL AND status IN ('failed', 'blemished') GROUP BY status;
+INSERT INTO asyncjobs_counts (state, queue, name, change)
+    SELECT 'gate', '', line, count(*) FROM asyncjobs_nodes
+    WHERE line LIKE 'glimit::%' OR line LIKE 'grate::%' GROUP BY line;
 
 CREATE TABLE asyncjobs_signals (
     id {serial},
