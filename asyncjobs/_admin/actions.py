@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from .._operations import actions
-from .._queries.actions import Action, applies, cancelled_with
+from .._queries.actions import Action, applies_to_many, cancelled_with
 from .._queries.loading import Loader
 from .._queries.waits import Link, link_to
 from .._rules.ids import Ref
@@ -31,7 +31,9 @@ class Reach:
 
 async def count(search: Slice, action: Action, as_of: int, reach: Reach) -> None:
     async def look(tree: Loader, nodes: list[Node]) -> tuple[int, list[Node]]:
-        return len(nodes), [node for node in nodes if applies(action, node, as_of, tree.now)]
+        return len(nodes), [
+            node for node in nodes if applies_to_many(action, node, as_of, tree.now)
+        ]
 
     while search.goes_on:
         found, chosen = await search.step(look, _COUNTED_A_STEP)
@@ -50,7 +52,7 @@ async def act_on_matches(
     """On no more than `most`, which is what the operator agreed to."""
 
     async def look(tree: Loader, nodes: list[Node]) -> list[Ref]:
-        return [node.ref for node in nodes if applies(action, node, as_of, tree.now)]
+        return [node.ref for node in nodes if applies_to_many(action, node, as_of, tree.now)]
 
     done = 0
     while done < most and search.goes_on:

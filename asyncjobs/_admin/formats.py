@@ -88,14 +88,14 @@ def waiting(wait: Wait, now: datetime | None = None) -> str:
     """It follows "Waits for"."""
     if wait.until is None:
         return wait.reason
-    return f"{wait.reason}, {'with a timeout ' * wait.is_open_ended}{relative(wait.until, now)}"
+    return f"{wait.reason}, {'with a timeout ' * bool(wait.signal)}{relative(wait.until, now)}"
 
 
 def gate_state(gate: GateStats, now: datetime) -> str:
     if gate.has_failed:
         return "behind a failed job: restart or delete it"
     taken = f"{gate.taken:,} of {gate.size:,} taken" if gate.kind in ("limit", "rate") else ""
-    opens = gate.closed_until and f"opens {relative(gate.closed_until, now).replace('just ', '')}"
+    opens = f"opens {relative(gate.closed_until, now)}" if gate.closed_until else ""
     return ", ".join(filter(None, (taken, opens)))
 
 

@@ -27,17 +27,19 @@ _QUOTED_FIELD = re.compile(r"""(\b([\w-]{1,64})(?:=|['"]: ?)b?['"])[^'"\n]+""")
 _SHORTEST_SECRET = 4  # a shorter one would be found in any text
 
 
-def masked(value: Any) -> Any:
+def masked(value: Any, args: Mapping[str, Any] | None = None) -> Any:
     """A copy of a JSON value without the values of secret names, at any depth and in texts."""
     match value:
         case str():
-            return masked_text(value)
+            return masked_text(value, args)
         case Mapping():
-            return {name: MASK if _is_secret(name) else masked(v) for name, v in value.items()}
+            return {
+                name: MASK if _is_secret(name) else masked(v, args) for name, v in value.items()
+            }
         case [str(name), str()] if _is_secret(name):  # a pair, as in a list of headers
             return [name, MASK]
         case [*items]:
-            return [masked(item) for item in items]
+            return [masked(item, args) for item in items]
     return value
 
 
@@ -61,7 +63,8 @@ def masked_error(error: Failure | None, args: Mapping[str, Any] | None = None) -
 
 def only_secrets(args: Mapping[str, Any]) -> dict[str, list[str]]:
     """What `masked_text` needs of arguments, which may be huge."""
-    return {"secrets": sorted(set(_secrets_in(args)), key=len, reverse=True)}
+    found = sorted(set(_secrets_in(args)), key=len, reverse=True)
+    return {"secrets": found} if found else {}
 
 
 @lru_cache(maxsize=4096)

@@ -8,6 +8,7 @@ from .._admin.bulk import finish_postponed
 from .._admin.durations import parse_start
 from .._admin.internals import client_of, ref_of, store_name
 from .._admin.search import by_id_or_key
+from .._admin.signals import send_typed
 from .._client.handle import Handle
 from .._queries.actions import cancelled_with
 from .._queries.snapshots import locate
@@ -79,6 +80,14 @@ def update(
     async def act(handle: Handle[Any], title: str) -> str:
         await handle.update(start, priority, queue)
         return f"Updated {title}{f', to start at {local_time(start)}' if start else ''}."
+
+    _steer(db, id, act)
+
+
+def send(db: str | None, id: str, name: str, value: str | None, key: str | None) -> None:
+    async def act(handle: Handle[Any], title: str) -> str:
+        await send_typed(handle, name, value, key)
+        return f"Sent {name} to {title}."
 
     _steer(db, id, act)
 

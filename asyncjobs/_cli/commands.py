@@ -313,6 +313,20 @@ def update(
     update(db, id, at, priority, queue)
 
 
+@command("2a-09f1c3d5e7b24680 paid", "order:42 approval '{\"ok\": true}'")
+def send(
+    id: Id,
+    name: Annotated[str, Argument(metavar="NAME", help="The signal's name.")],
+    value: Annotated[str | None, Argument(metavar="VALUE", help="JSON, or else text.")] = None,
+    key: Annotated[str | None, text_option("--key", "KEY", "A repeated one adds nothing.")] = None,
+    db: Db = None,
+) -> None:
+    """Send a signal to a plan."""
+    from .changes import send
+
+    send(db, id, name, value, key)
+
+
 @command("--db jobs.db", "pause nightly", "run nightly")
 def schedules(
     action: Annotated[

@@ -50,6 +50,7 @@ def show(
         whole = {
             "previous": masked(found.previous),
             "result": masked(found.result),
+            "output": found.output,
             "worker": found.worker,
             "steps_to_come": found.steps_to_come,
             "history": found.history,
@@ -90,6 +91,12 @@ def _picture(found: Outline) -> Iterator[RenderableType]:
     yield facts
     if found.members or found.callbacks:
         yield from ("", _grow(Tree(_label(found), guide_style="dim"), found, found.start))
+    if found.output:
+        values = [
+            (e.position, shortened(as_json(e.value, None), _LONGEST_ARGUMENT)) for e in found.output
+        ]
+        title = "Latest output" if found.earlier_output else "Output"
+        yield from ("", text(title, "bold"), table(["#", "VALUE*"], values))
     if found.history_start or any(entry.status != "pending" for entry in found.history):
         headings = ["STARTED", "WHAT*", "STATUS", "WAITED", "TOOK", "WORKER*", "NOTE*"]
         rows = [_history_row(entry, plan) for entry in found.history]
@@ -120,7 +127,7 @@ def _facts(found: Outline) -> dict[str, str | None]:
         "To come": ", ".join(found.steps_to_come),
         "Jobs": _counts(plan) if plan.total != 1 else None,
         "Progress": percent(share) if share and not is_completed else None,
-        "Message": plan.message,
+        "Message": None if found.wait and plan.kind != "job" else plan.message,
         "Exit status": custom_exit(plan.exit_status),
         "Error": None if plan.error is None else shortened(str(plan.error), _LONGEST_ARGUMENT),
         "Created": _when(plan.created_at),
@@ -152,7 +159,7 @@ def _label(branch: Branch) -> Text:
         text(plan.name),
         text(shortened(call(plan.args), _LONGEST_NOTE), "dim"),
         status_text(plan.status),
-        text(f"{plan.completed:,}/{plan.total:,}" if plan.total != 1 else ""),
+        text(f"{plan.completed:,}/{plan.total:,}" if plan.total > 1 else ""),
         text(percent(share) if is_busy and share else ""),
         text(f"waits for {waiting(wait)}" if wait else ""),
         text(shortened(plan.message or "", _LONGEST_NOTE) if is_busy and not wait else ""),

@@ -1,10 +1,12 @@
 """What an operator can do to a node, and how far it reaches."""
 
+from itertools import pairwise
 from typing import Final, Literal, TypeAlias, get_args
 
 from .._base.errors import InvalidState
 from .._rules.ids import Ref
 from .._rules.kinds.flow import FlowState
+from .._rules.kinds.workflow import WorkflowState
 from .._rules.node import ENDED, WAITING, Node
 from .._rules.restart import can_restart, restart
 from .._rules.views import status_of
@@ -32,6 +34,26 @@ def applies(action: Action, node: Node, as_of: int, now: int) -> bool:
         is_early = node.stage == WAITING and (node.state.run_at or 0) > now
         return is_early and status_of(node) == "pending" and not node.state.has_started_work()
     return can_restart(node) and all(each.position >= 0 for each in node.path())
+
+
+def rewinds_workflow(node: Node) -> Node | None:
+    """A workflow that a restart of this node would take back to a step that it has gone on from.
+
+    That may repeat a payment, so it is never done to many at once.
+    """
+    for child, parent in pairwise(node.path()):
+        if isinstance(state := parent.state, WorkflowState) and not state.is_returned(child):
+            has_gone_on = child.position != state.last_member() or state.outcome == "completed"
+            is_done = child.state.outcome == "completed"
+            if parent.stage == ENDED and (has_gone_on or is_done or state.refusal is not None):
+                return parent
+    return None
+
+
+def applies_to_many(action: Action, node: Node, as_of: int, now: int) -> bool:
+    if action == "restart" and (node.state.refusal is not None or rewinds_workflow(node)):
+        return False
+    return applies(action, node, as_of, now)
 
 
 def cancelled_with(node: Node) -> Node:

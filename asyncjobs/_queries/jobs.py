@@ -22,7 +22,7 @@ from .._rules.state import KINDS
 from .._rules.views import status_of
 from .._stores.base import Tx
 from .._stores.sql import either, lookup
-from .counts import MAILBOX, state_in
+from .counts import state_in
 from .loading import Loader
 from .rows import read_large
 from .secrets import masked_errors
@@ -53,14 +53,14 @@ _LARGE_BYTES_A_STEP = 1_000_000
 
 _NODES = "SELECT id FROM asyncjobs_nodes"
 _CLAIMED = "n.worker IS NOT NULL"
-_FAILED = "n.status = 'failed' AND n.kind = 'job'"
+_FAILED = [f"n.status = 'failed' AND n.kind = '{kind}'" for kind in ("job", "workflow")]
 # The lines that hold a state, from one prefix to before another.
 _LINES = {
     "ready": [(prefix, chr(ord(prefix) + 1)) for prefix in "qrst"],
     "scheduled": [(lines.DELAYED, "e")],
     "retrying": [(lines.BACKOFF, "c")],
-    "blocked": [("e", MAILBOX), ("n", lines.ADMITTED)],
-    "waiting": [(MAILBOX, "n")],
+    "blocked": [("e", lines.SIGNAL), ("n", lines.ADMITTED)],
+    "waiting": [(lines.SIGNAL, "n")],
 }
 # What is true of every row in a state. `state_of` has the last word, as a row may lag.
 _HINTS = {
@@ -70,7 +70,7 @@ _HINTS = {
     "upcoming": f"n.stage = {DORMANT} OR n.status IN ('failed', 'cancelled')",
     "running": _CLAIMED,
     "continuing": f"n.stage IN ({OPEN}, {CLOSING})",
-    "failed": _FAILED,
+    "failed": "n.status = 'failed'",
     "completed": f"n.status IN ('completed', '{WITH_ALLOWED_FAILURES}')",
     "cancelled": f"n.stage = {DORMANT} OR n.status = 'cancelled'",
 }
@@ -172,11 +172,12 @@ class JobSelection(NamedTuple):
             for state in self.states:
                 ranges = [self._of_queue(*each) for each in _LINES.get(state, ())]
                 parts += [f"line >= {where.bind(a)} AND line < {where.bind(b)}" for a, b in ranges]
-                parts += [] if ranges else [_HINTS[state]]
+                parts += {"running": [_CLAIMED], "failed": _FAILED}.get(state, [])
             yield " UNION ALL ".join(f"{_NODES} n WHERE {part}" for part in parts), where.params
         if self.within is not None:
-            if list(self.states) == ["failed"] and self.within.id != self.within.root:
-                yield f"{_NODES} n WHERE root = $1 AND {_FAILED}", [self.within.root]
+            if list(self.states) == ["failed"]:
+                each = [f"{_NODES} n WHERE root = $1 AND {test}" for test in _FAILED]
+                yield " UNION ALL ".join([*each, f"{_NODES} WHERE id = $1"]), [self.within.root]
             yield _at_or_below(f"{_NODES} WHERE id = $1"), [self.within.id]
         if self.tag is not None:
             yield _at_or_below("SELECT node FROM asyncjobs_tags WHERE tag = $1"), [self.tag]

@@ -5,17 +5,17 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from .._base.snapshot import HistoryEntry, Snapshot
+from .._base.snapshot import HistoryEntry, OutputEntry, Snapshot
 from .._rules.ids import Ref
 from .._rules.kinds.flow import FlowState
-from .._rules.node import CLAIMED, Node
+from .._rules.node import CLAIMED, ENDED, Node
 from .._rules.runs import is_unreached
-from .._rules.spec import Role, Route
+from .._rules.spec import Ending, Role, Route
 from .._stores.base import Store, Tx
-from .actions import ACTIONS, Action, applies, cancelled_with, restart_refusal
+from .actions import ACTIONS, Action, applies, cancelled_with, restart_refusal, rewinds_workflow
 from .history import history
 from .loading import Loader
-from .previews import Preview
+from .previews import Preview, latest_output
 from .secrets import masked_snapshots
 from .snapshots import failed_jobs
 from .waits import Surroundings, Wait, wait_of, wait_with_holders
@@ -33,6 +33,7 @@ class Paging(NamedTuple):
     limit: int = 50
     history_start: int = 0
     history_limit: int = 50
+    output_before: int = 0
     value_bytes: float = 500_000
     """A result that is larger is left out."""
 
@@ -53,6 +54,13 @@ class Branch:
     more: int
     """How many members follow those here."""
     callbacks: tuple[Branch, ...]
+
+    @property
+    def awaited_signals(self) -> list[str]:
+        own = [self.wait.signal] if self.wait and self.wait.signal else []
+        return own + [
+            name for each in self.members + self.callbacks for name in each.awaited_signals
+        ]
 
     @property
     def is_whole(self) -> bool:
@@ -88,6 +96,13 @@ class Outline(Branch):
     """Why "restart" is not among the actions, although its status would allow it."""
     cancelled_with: Snapshot | None
     """The plan around it that a cancel would end too."""
+    rewinds: Snapshot | None
+    """The workflow that a restart would take back to an earlier step."""
+    takes_signals: bool
+    output: tuple[OutputEntry, ...]
+    """The latest of a dispatched plan's, or of a job's own, oldest first and with masked values."""
+    earlier_output: int
+    """For `Paging.output_before`. 0 if there is none."""
     as_of: int
 
 
@@ -124,9 +139,11 @@ async def outline(store: Store, ref: Ref, paging: Paging, tx: Tx) -> Outline:
     worker = f"{profile.host}:{profile.pid}" if profile else None
     if worker and entries and entries[-1].kind == "attempt" and not entries[-1].finished_at:
         entries[-1] = replace(entries[-1], worker=worker)
-    preview, previous = Preview(tx, paging.value_bytes), {}
+    preview, previous = Preview(tree, paging.value_bytes), {}
     if top.spec.previous and not is_unreached(top):
         previous = dict.fromkeys(top.spec.previous, await preview.of(top.state.input or 0))
+    output, earlier_output = await latest_output(tree, top, paging.output_before)
+    root = top.top
     return Outline(
         snapshot=own,
         wait=await wait_with_holders(tree, top, around),
@@ -150,6 +167,10 @@ async def outline(store: Store, ref: Ref, paging: Paging, tx: Tx) -> Outline:
         actions=tuple(each for each in actions if not (each == "restart" and refusal)),
         restart_refusal=refusal,
         cancelled_with=None if (whole := cancelled_with(top)) is top else seen[whole],
+        rewinds=None if (workflow := rewinds_workflow(top)) is None else seen[workflow],
+        takes_signals=root.stage != ENDED and (root.kind != "job" or root.state.size > 0),
+        output=tuple(output),
+        earlier_output=earlier_output,
         as_of=tx.now,
     )
 
@@ -213,7 +234,10 @@ async def _history(
 def _steps_to_come(flow: Node) -> tuple[str, ...]:
     if not isinstance(state := flow.state, FlowState) or not state.todo:
         return ()
-    following = {route.step: route.next for route in flow.spec.routes}
+    following = {
+        route.step: to.restart_at if isinstance(to := route.next, Ending) else to
+        for route in flow.spec.routes
+    }
     failed = {position: step for step, position in state.open_failures.items()}
     resumes_at = state.todo[-1]
     begun = None if isinstance(resumes_at, str) else failed.get(resumes_at, state.at_step)

@@ -9,6 +9,7 @@ import msgspec
 from .._base.masking import masked_error, masked_text, only_secrets
 from .._base.snapshot import Failure, Snapshot
 from .._rules.node import Node
+from .._stores.base import Tx
 from .loading import Loader
 from .rows import read_large
 from .snapshots import arguments, snapshots
@@ -33,13 +34,19 @@ async def masked_errors(
     return [None if error is None else masked_error(error, next(secrets)) for _, error in errors]
 
 
+async def secrets_of(tx: Tx, nodes: Sequence[Node]) -> dict[int, Any]:
+    """For `masked_text`, by id."""
+    found = {id: only_secrets(args) for id, args in (await arguments(tx, nodes)).items()}
+    for job in nodes:
+        if job.state.has_function and job.id not in found:
+            large = await read_large("args", job.id, job.token, tx)
+            found[job.id] = only_secrets(msgspec.json.decode(large or "{}"))
+    return found
+
+
 async def _secrets(tree: Loader, errors: Sequence[tuple[Node, Failure | None]]) -> list[Any]:
     jobs = [await _origin(tree, node, error) for node, error in errors]
-    found = {id: only_secrets(args) for id, args in (await arguments(tree.tx, jobs)).items()}
-    for job in jobs:
-        if job.state.has_function and job.id not in found:
-            large = await read_large("args", job.id, job.token, tree.tx)
-            found[job.id] = only_secrets(msgspec.json.decode(large or "{}"))
+    found = await secrets_of(tree.tx, jobs)
     return [found.get(job.id) for job in jobs]
 
 

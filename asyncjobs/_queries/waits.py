@@ -15,7 +15,6 @@ from .._rules.snoozes import OF_JOB
 from .._rules.spec import Gate, OrderGate, RateGate, TurnstileGate
 from .._rules.views import status_of
 from .._stores.base import Store, Tx
-from .counts import MAILBOX
 from .gates import FIRST_IN_ORDER
 from .loading import Loader
 from .workers import Profile, live_profiles
@@ -42,8 +41,8 @@ class Wait:
     """Work that it waits on."""
     needs_help: bool = False
     """It will not end by itself."""
-    is_open_ended: bool = False
-    """It may end at any time, and `until` is only its timeout."""
+    signal: str | None = None
+    """The name of one that would end it. `until` is then its timeout."""
 
 
 class Surroundings(NamedTuple):
@@ -86,12 +85,15 @@ def wait_of(node: Node, around: Surroundings, now: int) -> Wait | None:
     if status.is_final or status == "cancelling":
         return None
     if is_unreached(node) and node.up is not None:
-        reason = "its turn" if node.position >= 0 else "the end of its plan"
+        roles = {None: "its turn", "undo": "a failure that would call for it"}
+        reason = roles.get(node.role, "the end of its plan")
         return Wait(reason, holders=(link_to(node.up),))
-    if line.startswith(MAILBOX):
-        return Wait(f"the signal {node.name}", optional_datetime(node.due), is_open_ended=True)
+    if line.startswith(lines.SIGNAL):
+        timeout = optional_datetime(state.run_at)
+        return Wait(f"the signal {node.spec.signal}", timeout, signal=node.spec.signal)
     if state.run_at is not None and state.run_at > now:
         reason = "its retry" if line.startswith(lines.BACKOFF) else "its time"
+        reason = "the end of its sleep" if node.kind == "sleep" else reason
         return Wait(reason, optional_datetime(state.run_at))
     if line.startswith(lines.GATED):
         return Wait(", and ".join(map(_gate_in_words, _awaited_gates(node))) or "a permit")

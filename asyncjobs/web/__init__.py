@@ -1,4 +1,4 @@
-"""For servers: the dashboard, and progress streams for the application's own pages.
+"""For servers: the dashboard, and event streams for the application's own pages.
 
 Only the dashboard needs the `web` extra, so it is imported when it is asked for.
 """
@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from ._progress import progress_events
+from ._progress import output_events, progress_events
 
 if TYPE_CHECKING:
     from aiohttp.web import Application
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     from .._runtime.runtime import Runtime
 
-__all__ = ["dashboard", "mount_aiohttp", "progress_events"]
+__all__ = ["dashboard", "mount_aiohttp", "output_events", "progress_events"]
 
 
 def dashboard(

@@ -6,10 +6,12 @@ A button bears the time `as_of` which its page was read, and spares work that ha
 from .._admin import actions
 from .._admin.internals import ref_of
 from .._admin.search import Slice, by_id_or_key, first, store_time
+from .._admin.signals import send_typed
 from .._base.errors import NotFound
 from .._base.time import to_datetime
 from .._queries.actions import Action
 from .._runtime.runtime import Runtime
+from .._values.digest import hashed
 from ._http import Reply, Request, redirect
 from ._lists import Choice, action_of
 from ._rendering import Page
@@ -46,6 +48,14 @@ async def stop(runtime: Runtime, request: Request, id: str) -> Reply:
     handle = await by_id_or_key(runtime, id)
     did = "stop" if await handle.stop() else "nothing"
     return redirect(request.url(f"work/{handle.id}", did=did))
+
+
+async def send(runtime: Runtime, request: Request, id: str) -> Reply:
+    handle = await by_id_or_key(runtime, id)
+    name, value, nonce = (request.form.get(field, "") for field in ("name", "value", "nonce"))
+    key = hashed(repr((nonce, name, value))) if nonce else None
+    await send_typed(handle, name.strip(), value or None, key)
+    return redirect(request.url(f"work/{handle.id}", did="send"))
 
 
 async def steer_queue(runtime: Runtime, request: Request, action: str) -> Reply:

@@ -31,6 +31,7 @@ async def plan(runtime: Runtime, request: Request, id: str) -> Page:
         await by_id_or_key(runtime, id),
         start=max(0, request.number("from") - 1),
         history_start=request.number("history"),
+        output_before=request.number("output"),
         limit=_ROWS_A_PAGE,
         history_limit=_ROWS_A_PAGE,
     )

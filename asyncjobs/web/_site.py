@@ -34,6 +34,7 @@ _ROUTES: list[tuple[str, str, Callable[..., Awaitable[Page | Reply]]]] = [
     ("GET", "work/([^/]+)", _pages.plan),
     ("POST", "work/([^/]+)/(cancel|restart|delete|run)", _actions.act_on_one),
     ("POST", "work/([^/]+)/stop", _actions.stop),
+    ("POST", "work/([^/]+)/send", _actions.send),
     ("POST", "queues/(pause|resume)", _actions.steer_queue),
     ("POST", "schedules/(pause|resume|run)", _actions.steer_schedule),
 ]

@@ -45,6 +45,8 @@ def _below(branch: Branch) -> Iterator[Branch]:
 def _times(plan: Snapshot, now: datetime) -> tuple[datetime, datetime, datetime] | None:
     """None for one that has not been reached, or whose time has not come."""
     ended = plan.finished_at or now
+    if plan.kind in ("sleep", "wait"):  # all of it is a wait, and `run_at` is its end
+        return None if plan.started_at is None else (plan.started_at, ended, ended)
     started = ended if plan.status == "pending" else plan.started_at or ended
     if plan.run_at is None or (plan.started_at is None and plan.run_at > ended):
         return None

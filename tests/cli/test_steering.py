@@ -3,13 +3,15 @@ import socket
 import sys
 import urllib.error
 import urllib.request
+from typing import Any
 
 import pytest
 
-from asyncjobs import batch
+from asyncjobs import Runtime, Signal, batch, chain
 
 from ..support.ledger import record
-from ..support.waiting import until
+from ..support.waiting import listed, until
+from ..web.jobs import tells
 from .app import deliver, hold
 from .conftest import on_sqlite, statuses
 
@@ -118,3 +120,16 @@ async def test_schedules_are_listed_paused_resumed_run_and_deleted(cli, client):
     assert "name the schedule" in (await cli("schedules", "delete")).error
     assert "Deleted" in (await cli("schedules", "delete", "nightly")).text
     assert "nightly" in (await cli("schedules", "run", "nightly")).error
+
+
+async def test_send_reads_json_or_text_and_show_has_the_output(cli, db):
+    waits = [Signal("answer", Any).wait()] * 3
+    async with Runtime(db) as runtime:
+        handle = await runtime.dispatch(chain(tells(1), batch(waits, concurrency=1)), key="mine")
+        await until(lambda: listed(runtime.find_jobs("waiting")))
+        shown = (await cli("show", "mine")).text
+        assert "waits for the signal answer" in shown and "line 0" in shown
+        for value in ['{"ok": 1}', "--key", "k"], ["2", "--key", "k"], ["Ada"], []:
+            assert "Sent answer" in (await cli("send", "mine", "answer", *value)).text
+        assert await handle == [{"ok": 1}, "Ada", None]
+    assert (await cli("send", "mine", "answer")).error

@@ -1,6 +1,7 @@
 import pytest
 
 from asyncjobs import Runtime
+from asyncjobs.testing import Clock
 
 from .support import visiting
 
@@ -27,3 +28,8 @@ async def site(runtime):
     """A client of the dashboard, on each store."""
     async with visiting(runtime) as client:
         yield client
+
+
+@pytest.fixture
+def clock():
+    return Clock()

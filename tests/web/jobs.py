@@ -3,7 +3,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from asyncjobs import Limit, Plan, batch, current, job
+from asyncjobs import JobFailed, Limit, Plan, Signal, batch, current, job, workflow
 
 from ..support.ledger import record, record_pid
 
@@ -82,3 +82,34 @@ async def in_order(account: str) -> None:
 @job
 async def returns_a_hanging_job() -> Plan[None]:
     return hangs()
+
+
+approval = Signal("approval", dict[str, bool])
+
+
+@job
+async def tells(count: int, token: str = "") -> str:
+    for number in range(count):
+        current().emit(f"<i>line {number}\n{token}")
+    return f"used {token}"
+
+
+@workflow
+async def asks() -> bool:
+    await tells(2)
+    return (await approval.wait(timeout=7300))["ok"]
+
+
+@workflow
+async def compensates() -> None:
+    await echo("charge")
+    try:
+        await broken()
+    except JobFailed:
+        await echo("refund")
+        raise
+
+
+@workflow
+async def gives_up() -> None:
+    raise ValueError("by itself")

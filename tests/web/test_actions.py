@@ -11,7 +11,8 @@ from .support import links_of, press, text_of, visiting, whole_page
 
 
 def buttons(page):
-    return [link.path.rpartition("/")[2] for link in links_of(page, 'method="post" action')]
+    actions = [link.path.rpartition("/")[2] for link in links_of(page, 'method="post" action')]
+    return [action for action in actions if action != "send"]
 
 
 async def test_a_plan_is_stopped_restarted_cancelled_and_deleted(runtime, site):

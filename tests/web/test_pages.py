@@ -216,7 +216,11 @@ async def test_a_waiting_job_says_what_for_and_links_to_who_holds_it(db):
 
 
 async def test_a_flow_that_is_not_done_does_not_look_it(runtime, site):
-    steps = step("a", echo(), next=stop(restart_at="b")), step("b", echo()), step("c", echo())
+    steps = (
+        step("a", echo(), next=stop(restart_at="b")),
+        step("b", echo(), next="c"),
+        step("c", echo()),
+    )
     handle = await runtime.dispatch(flow(*steps))
     await handle.wait()
     page = await site.get(f"work/{handle.id}")

@@ -34,7 +34,7 @@ async def test_trends_outlive_the_work_and_each_period_forgets_in_its_time(db, c
         assert busiest.p95_wait == pytest.approx(110, rel=0.1)
         assert 0 < busiest.median_duration <= busiest.p95_duration < 10
         assert await attempts("hour", "queue") == {"mail": (20, 0), "default": (0, 1)}
-        assert "mail 20 0 9.1s" in text_of(await site.get("trends?by=queue"), "trends")
+        assert "20 0 10s 1m 43s" in text_of(await site.get("trends?by=queue"), "trends")
         assert "mail 0 0 0 0" in text_of(await site.get(""), "queues")  # idle, and still listed
 
         await clock.advance(2 * 3600)
