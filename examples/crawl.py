@@ -106,7 +106,7 @@ def on_site(page: str, links: list[str]) -> Iterator[str]:
     for link in links:
         with contextlib.suppress(ValueError):  # it is no URL
             url = normal_form(urljoin(page, link.strip()))
-            if origin(url) == origin(page) and len(url) <= 600:  # the longest key
+            if origin(url) == origin(page):
                 yield url
 
 

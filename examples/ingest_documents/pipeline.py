@@ -9,7 +9,19 @@ from dataclasses import dataclass
 
 import aiohttp
 
-from asyncjobs import Inject, Limit, Plan, Rate, Snooze, batch, collect, current, job
+from asyncjobs import (
+    PREVIOUS,
+    Inject,
+    Limit,
+    Plan,
+    Rate,
+    Snooze,
+    batch,
+    chain,
+    collect,
+    current,
+    job,
+)
 
 TOKENS_A_MINUTE = int(os.environ.get("TOKENS_A_MINUTE", 300_000))
 
@@ -33,7 +45,7 @@ class Embedded:
 
 def ingest(account: str, documents: Iterable[Document]) -> Plan[object]:
     """As a tenant, an account takes turns with the others, however much each has waiting."""
-    each = (embed(document, tokens=len(document.text.split())) for document in documents)
+    each = (chain(embed(doc, tokens=len(doc.text.split())), index(PREVIOUS)) for doc in documents)
     plan = batch(each, name=f"ingest for {account}", allow_failures=True, max_failures=50)
     return plan.options(tenant=account)
 
@@ -47,17 +59,14 @@ HTTP = Inject(open_http, scope="runtime")
 
 
 @job(rate=BUDGET, limit=Limit(16), retries=3, timeout=30)
-async def embed(
-    document: Document, tokens: int, *, http: aiohttp.ClientSession = HTTP
-) -> Plan[None]:
-    """The call that it returns continues it, and holds no place at the rate or the limit."""
+async def embed(document: Document, tokens: int, *, http: aiohttp.ClientSession = HTTP) -> Embedded:
     try:
         async with http.post("/embeddings", json={"text": document.text}) as response:
             if response.status in (429, 503):
                 # No fault of this document's, so no retry is spent. And all the others wait too.
                 raise Snooze(float(response.headers.get("Retry-After", 1)), shared=True)
             response.raise_for_status()
-            return index(Embedded(document.account, document.name, await response.json()))
+            return Embedded(document.account, document.name, await response.json())
     except aiohttp.ClientConnectorError:
         raise Snooze(1, shared=True) from None
 
