@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint docs bench torture soak
+.PHONY: demo test test-windows lint docs bench torture soak
 
 demo: .venv/.demo
 	$(BIN)/python examples/process_files.py $(FOLDER)
@@ -9,10 +9,14 @@ demo: .venv/.demo
 test: .venv/.test
 	$(BIN)/pytest -n 3 $(ARGS)
 
+test-windows:
+	PYTHON=$(PYTHON) .ci/windows $(ARGS)
+
 lint: .venv/.test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy --platform win32
 
 docs: .venv/.docs
 	$(BIN)/pdoc asyncjobs asyncjobs.testing asyncjobs.web --no-show-source -o build/reference

@@ -3,13 +3,13 @@
 import os
 from pathlib import Path
 
+from .system import append
 from .waiting import until
 
 
 def record(ledger, line):
     """Call in a job, which gets the ledger's `path` as an argument."""
-    with open(ledger, "a") as file:
-        file.write(f"{line}\n")
+    append(ledger, f"{line}\n".encode())
 
 
 def record_pid(ledger, line):
@@ -26,7 +26,8 @@ class Ledger:
         return f"<Ledger of {len(lines)} lines, ending {lines[-20:]}>"
 
     def lines(self, start=""):
-        return [line for line in Path(self.path).read_text().splitlines() if line.startswith(start)]
+        lines = Path(self.path).read_text("utf-8").splitlines()
+        return [line for line in lines if line.startswith(start)]
 
     async def has(self, start, count=1):
         """Wait for so many lines that start so, and return them."""

@@ -22,7 +22,7 @@ HOW_TO_INSTALL = (
 
 
 def find_binaries():
-    if shutil.which("pg_config") is None:
+    if sys.platform == "win32" or shutil.which("pg_config") is None:
         return None
     folder = Path(subprocess.check_output(["pg_config", "--bindir"], text=True).strip())
     return folder if (folder / "initdb").exists() else None

@@ -12,6 +12,8 @@ import psutil
 WINDOWS = sys.platform == "win32"
 
 if WINDOWS:
+    import _winapi
+
     FOREGROUND = {"creationflags": subprocess.CREATE_NO_WINDOW}
     KILL = signal.SIGTERM
     INTERRUPTED = 0xC000013A
@@ -52,6 +54,20 @@ def kill_all(process):
                 with contextlib.suppress(psutil.Error):
                     child.kill()
     process.wait()
+
+
+def append(path, data):
+    """In one step, whoever else appends. On Windows, mode "a" seeks and then writes."""
+    if not WINDOWS:
+        with open(path, "ab") as file:
+            file.write(data)
+        return
+    append_only, share_all, open_always = 4, 7, 4
+    handle = _winapi.CreateFile(str(path), append_only, share_all, 0, open_always, 0, 0)
+    try:
+        _winapi.WriteFile(handle, data)
+    finally:
+        _winapi.CloseHandle(handle)
 
 
 def open_descriptors():

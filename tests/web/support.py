@@ -122,6 +122,7 @@ async def server_process(*arguments, cwd=ROOT, **environment):
         [sys.executable, *map(str, arguments), str(port)],
         cwd=cwd,
         env=os.environ | {name: str(value) for name, value in environment.items()},
+        stderr=2,  # which Windows would not pass on by itself
         **FOREGROUND,
     )
     try:
