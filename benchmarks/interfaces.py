@@ -15,6 +15,14 @@ from .tables import Row
 
 _PAGES = {
     "overview": "/",
+    "jobs": "/jobs",
+    "ready jobs": "/jobs?state=ready",
+    "completed jobs": "/jobs?state=completed",
+    "failed jobs": "/jobs?state=failed",
+    "a search that finds nothing, first part": "/jobs?search=nowhere",
+    "failures by error": "/errors",
+    "a week's trends": "/trends?period=week",
+    "the question before cancelling all": "/jobs/ask?action=cancel",
     "dispatched plans": "/work",
     "those of a rare name": "/work?name=chain",
     "those that failed": "/work?status=failed",
@@ -49,7 +57,7 @@ async def pages_and_commands(client, db, batch_id):
 
         for label, path in (_PAGES | {"a large batch": f"/work/{batch_id}"}).items():
             found.append(Row(f"Dashboard: {label}", await load_time(path), " ms", "100 ms"))
-    for words in (["status"], ["list"], ["failed"], ["show", batch_id]):
+    for words in (["status"], ["list"], ["jobs"], ["failed"], ["show", batch_id]):
         took = await asyncio.to_thread(command_time, "-m", "asyncjobs", *words, "--db", db)
         found.append(Row(f"`asyncjobs {words[0]}`", took, " ms"))
     return found

@@ -1,19 +1,25 @@
 """One tenant's million ready jobs, which must cost the rest nothing."""
 
 import asyncio
+import logging
 import statistics
 
-from asyncjobs import Runtime, batch
+from asyncjobs import GiveUp, Runtime, batch
 
 from . import interfaces, jobs
 from .harness import dispatch_all, run_all, seconds, size, workers
-from .jobs import a_call
-from .orders import an_order
+from .jobs import a_call, ordinary
+from .orders import Order, an_order
 from .tables import Row
 
 TITLE = "A million jobs"
 
 _COUNT, _JOB_SECONDS = size(1_000_000, quick=10_000), 0.05
+
+
+@ordinary()
+async def refused(order: Order) -> float:
+    raise GiveUp(f"card {order.number % 10} was refused")
 
 
 def rows(store):
@@ -37,6 +43,9 @@ async def beside_a_million(db):
     async with Runtime(db, work=False) as client:
         start_up = interfaces.start_up(db)
         found = [Row("Ordinary jobs, in an empty store", await rate(), "/s")]
+        logging.disable(logging.ERROR)
+        async with Runtime(db) as worker:
+            await run_all(worker, (refused(an_order(n)) for n in range(size(1000))))
         large = await client.dispatch(_of_the_large_tenant(batch(slow(_COUNT // 10))))
         await dispatch_all(client, map(_of_the_large_tenant, slow(_COUNT - _COUNT // 10)))
         found.append(Row(f"Beside {_COUNT:,} on another queue", await rate(), "/s"))
