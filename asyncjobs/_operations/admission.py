@@ -10,7 +10,7 @@ import msgspec
 
 from .._queries.rows import heads
 from .._queries.survey import Survey
-from .._queries.turns import WAITER, Waiter, first_in_turn
+from .._queries.tenants import WAITER, Waiter, first_in_turn
 from .._rules import lines
 from .._rules.gates import GateState, Memory, next_gates, park, serve
 from .._rules.node import Node

@@ -28,7 +28,7 @@ from .demand import Candidate, Claimant, Demand, Room
 from .erase import drop_orphans
 from .saving import update_nodes
 from .snoozes import not_snoozed
-from .turns import take_turns
+from .tenants import take_turns
 from .workspace import Workspace
 
 _MINE = "SELECT id FROM asyncjobs_nodes WHERE worker IS NOT NULL AND worker = $1"

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 
 from .._plans.job import known_jobs
 from .._queries.rows import WITH_ARGS, heads
-from .._queries.turns import first_in_turn, heads_of_shares
+from .._queries.tenants import first_in_turn, heads_of_shares
 from .._rules import attempts, lines
 from .._rules.gates import GateState, collect_gate
 from .._rules.kinds.job import job_state

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from .._queries.gates import FIRST_IN_ORDER
 from .._queries.loading import Loader
-from .._queries.turns import WAITER, Waiter
+from .._queries.tenants import WAITER, Waiter
 from .._rules import lines
 from .._rules.node import Node
 from .._rules.tickets import later_members, takes_over

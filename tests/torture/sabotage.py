@@ -5,7 +5,7 @@ import itertools
 from msgspec.structs import replace
 
 from asyncjobs._operations import admission
-from asyncjobs._queries import rows, turns
+from asyncjobs._queries import rows, tenants
 from asyncjobs._rules import advance, attempts, callbacks, lifecycle, rewind
 from asyncjobs._rules.kinds.batch import BatchState
 from asyncjobs._rules.kinds.chain import ChainState
@@ -69,8 +69,8 @@ def ignore_tenants():
     async def read_no_more(*_):
         pass
 
-    turns.in_turn = lambda waiters, last: sorted(waiters, key=lambda each: each.id)
-    turns._read_each_tenant = read_no_more
+    tenants.in_turn = lambda waiters, last: sorted(waiters, key=lambda each: each.id)
+    tenants._read_each_tenant = read_no_more
     rows.LINE_ORDER = "priority DESC, id"
 
 

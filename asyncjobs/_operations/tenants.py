@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import partial
 
 from .._queries.rows import WITH_ARGS
-from .._queries.turns import Waiter, first_in_turn, heads_of_shares, in_turn
+from .._queries.tenants import Waiter, first_in_turn, heads_of_shares, in_turn
 from .._rules.node import Node
 from .._stores.sql import UNLESS_LOCKED
 from .demand import Candidate, Claimant, Room
