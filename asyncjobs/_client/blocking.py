@@ -17,7 +17,7 @@ def store_blocking(client: Client, items: Sequence[Dispatch]) -> list[tuple[Ref,
         return await dispatch(items, tx), tx.news
 
     async def with_the_others() -> list[tuple[Ref, bool]]:
-        return await client.writer.dispatch(items)
+        return await client.dispatch_writer.dispatch(items)
 
     is_alone = client.writer.worker is None and not client.writer.has_unwritten
     try:

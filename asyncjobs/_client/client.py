@@ -60,6 +60,10 @@ class Client:
         self.store, self.loop = store, asyncio.get_running_loop()
         self.health = Health()
         self.writer = Writer(store, self.health, self._committed)
+        self.dispatch_writer = self.writer
+        """Where the store allows, another one, so that a dispatch does not wait for the worker."""
+        if store.writes_side_by_side:
+            self.dispatch_writer = Writer(store, self.health, self._dispatched, beside=True)
         self.watcher = Watcher(store, self.health)
         self.changes = Changes(store, self.health, self.watcher)
         self.is_open = False
@@ -79,7 +83,7 @@ class Client:
                     await self.store.write(partial(convert_rows, 2000))
             self.is_open = True
             async with anyio.create_task_group() as loops:
-                for loop in (self.writer.run, self.watcher.run, self.changes.run):
+                for loop in (*(w.run for w in self._writers), self.watcher.run, self.changes.run):
                     loops.start_soon(loop)
                 yield
                 loops.cancel_scope.cancel()
@@ -89,6 +93,14 @@ class Client:
                 self._announce_changes()
             self.is_open = False
             await self.store.close()
+
+    @property
+    def has_unwritten(self) -> bool:
+        return any(writer.has_unwritten for writer in self._writers)
+
+    @property
+    def _writers(self) -> list[Writer]:
+        return list(dict.fromkeys([self.writer, self.dispatch_writer]))
 
     def write(
         self, operation: Operation[T], roots: Collection[int] = (), *, patient: bool = False
@@ -166,6 +178,10 @@ class Client:
         self._announcement = None
         if self.is_open:
             self.store.announce(CHANGES)
+
+    def _dispatched(self, news: News) -> None:
+        self._committed(news)
+        self.on_hints(news.hints)  # the worker had no part in it
 
     def _committed(self, news: News) -> None:
         self.watcher.learn(news)

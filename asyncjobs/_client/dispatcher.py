@@ -161,7 +161,7 @@ async def _store(
     with client.around_dispatch(items):
         if is_blocking_call():
             return store_blocking(client, items)
-        written = client.writer.dispatch(items)
+        written = client.dispatch_writer.dispatch(items)
         if in_flight is None:
             return await written
         in_flight.append(written)

@@ -1,4 +1,4 @@
-"""The one writer. Each transaction takes whatever has gathered, so a lone job waits for no timer
+"""A writer. Each transaction takes whatever has gathered, so a lone job waits for no timer
 and a busy runtime pays one sync for hundreds."""
 
 import asyncio
@@ -14,7 +14,7 @@ from typing import Any, Protocol
 from .._base.errors import InvalidState, StoreError, StoreUnavailable
 from .._operations.broken import fail_broken
 from .._operations.dispatch import Dispatch, dispatch, reserved
-from .._operations.exchange import Offer, Reply, exchange, settle
+from .._operations.exchange import Offer, Reply, exchange, first_queries, settle
 from .._operations.saving import MOST_BYTES
 from .._queries.rows import NewerFormat
 from .._rules.attempts import Report
@@ -62,8 +62,16 @@ class _Request:
 
 
 class Writer:
-    def __init__(self, store: Store, health: Health, on_commit: Callable[[News], None]) -> None:
+    def __init__(
+        self,
+        store: Store,
+        health: Health,
+        on_commit: Callable[[News], None],
+        *,
+        beside: bool = False,
+    ) -> None:
         self._store, self._health, self._on_commit = store, health, on_commit
+        self._beside, self._name = beside, "dispatches" if beside else "writer"
         self._loop = asyncio.get_running_loop()
         self._requests: deque[_Request] = deque()
         self._in_flight: list[_Request] = []
@@ -171,7 +179,7 @@ class Writer:
         try:
             answers, reply, news = await self._commit(requests, offer)
         except StoreUnavailable as error:
-            self._health.fails("writer", error)
+            self._health.fails(self._name, error)
             self._is_cut_off, now = True, time.monotonic()
             _fail([request for request in requests if request.deadline < now], error)
             self._requests.extendleft(reversed(requests))
@@ -182,7 +190,7 @@ class Writer:
             await self._isolate(requests, offer, error)
         else:
             self._is_cut_off = False
-            self._health.works("writer")
+            self._health.works(self._name)
             if offer is not None and reply is not None and worker is not None:
                 self._health.works("worker")
                 worker.receive(offer, reply)
@@ -196,6 +204,8 @@ class Writer:
     async def _commit(
         self, requests: list[_Request], offer: Offer | None
     ) -> tuple[list[Any], Reply | None, News]:
+        if self._beside and (written := await self._commit_blind(requests)) is not None:
+            return written
         reports = () if offer is None else offer.reports
         roots = {report.root for report in reports if report.root != report.job}
         for request in requests:
@@ -207,9 +217,23 @@ class Writer:
                     fence=any(request.fence for request in requests),
                     roots=roots,
                     synced=bool(requests or reports),
+                    first=list if requests or offer is None else partial(first_queries, offer),
+                    beside=self._beside,
                 )
             except BrokenPlan as broken:
                 await self._fail_broken(broken)
+
+    async def _commit_blind(self, requests: list[_Request]) -> tuple[list[Any], None, News] | None:
+        if not (requests and all(item.is_blind for r in requests for item in r.dispatches)):
+            return None
+        if (written := await self._store.write_blind(partial(_perform, requests, None))) is None:
+            return None
+        (answers, _, news), ids = written
+        real = [
+            [(Ref(ids[ref.id - 1], ref.token, ids[ref.id - 1]), True) for ref, _ in roots]
+            for roots in answers
+        ]
+        return real, None, news
 
     async def _fail_broken(self, broken: BrokenPlan) -> None:
         """One plan's bad row must cost only that plan."""
@@ -249,7 +273,7 @@ class Writer:
             else:
                 await asyncio.sleep(0.1)
         elif not requests:
-            self._health.fails("writer", error)
+            self._health.fails(self._name, error)
             await asyncio.sleep(0.1)
         elif requests[0].deadline == math.inf and isinstance(error, StoreError):
             self._health.fails("requests", error)  # its caller would lose work by giving up

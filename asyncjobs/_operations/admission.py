@@ -9,16 +9,18 @@ from collections.abc import Callable, Collection, Mapping
 import msgspec
 
 from .._queries.rows import heads
-from .._queries.survey import Survey
+from .._queries.survey import SURVEY, Survey, read_survey
 from .._queries.tenants import WAITER, Waiter, first_in_turn
 from .._rules import lines
 from .._rules.gates import GateState, Memory, next_gates, park, serve
 from .._rules.node import Node
 from .._rules.spec import Gate
 from .._rules.tree import CHUNK
+from .._stores.base import Rows
 from .._stores.sql import among
 from .collecting import hold_until_gathered
 from .deadlocks import break_circle
+from .demand import Claimant
 from .erase import drop_orphans
 from .snoozes import close_gates
 from .tickets import ORDERED, next_in_order
@@ -36,13 +38,26 @@ _Row = tuple[int, str | None]
 """A gate as it is stored."""
 
 
-async def admit_waiting(space: Workspace, found: Survey, is_served: Callable[[Node], bool]) -> bool:
-    """False if other transactions were in the way."""
+async def admit_waiting(space: Workspace, claimant: Claimant) -> tuple[bool, Survey]:
+    """False if other transactions were in the way; and a new survey, which came along."""
     tx = space.tx
-    if not await tx.try_gates():
-        return False
-    due, [(later,)] = await tx.gather((_DUE, tx.now, CHUNK), (_LATER, tx.now))
+    is_mine, [rows, due, [(later,)]] = await tx.try_gates(
+        SURVEY, (_DUE, tx.now, CHUNK), (_LATER, tx.now)
+    )
+    found = read_survey(rows, tx.now)
+    if not is_mine:
+        return False, found
     found.next_permit = tx.now if len(due) == CHUNK else later
+    is_unhindered = await _admit(
+        space, due, found, lambda job: claimant.is_served(found, job.queue, job.name)
+    )
+    return is_unhindered, found
+
+
+async def _admit(
+    space: Workspace, due: Rows, found: Survey, is_served: Callable[[Node], bool]
+) -> bool:
+    tx = space.tx
     stored: dict[str, _Row] = {gate: (taken or 0, memory) for _, gate, *_, taken, memory in due}
     states, sizes = {gate: _state(*row) for gate, row in stored.items()}, dict.fromkeys(stored, 0)
     for _, gate, size, cost, *_ in due:

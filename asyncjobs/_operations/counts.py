@@ -34,7 +34,7 @@ async def record(tx: Tx, created: Collection[Node], changed: Collection[Node]) -
             changes.subtract(_counted(before))
         added = await _append(tx, changes)
         # An application's transaction may last long, or see an old state: it leaves this to others.
-        if tx.wall % _FOLD_EVERY < added and not tx.is_applications:
+        if tx.lot % _FOLD_EVERY < added and not tx.is_applications:
             await fold(tx)
 
 

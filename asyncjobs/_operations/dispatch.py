@@ -48,6 +48,14 @@ class Dispatch(msgspec.Struct, gc=False):
         """Those by which it may meet stored work."""
         return [name for name in (self.key, self.unique_key) if name is not None]
 
+    @property
+    def is_blind(self) -> bool:
+        """Whether it can be stored without knowing what is there, the time, or its own id."""
+        plan, spec = self.plan, self.plan.spec
+        if plan.kind != "job" or plan.nodes > 1 or self.key or self.unique_key or spec.gates:
+            return False
+        return spec.at is None and not (spec.delay or spec.expires_after or spec.expires_at)
+
 
 async def dispatch(items: Sequence[Dispatch], tx: Tx) -> list[tuple[Ref, bool]]:
     """For each item its root, and whether that is new: its key or its equal may be stored."""

@@ -46,6 +46,11 @@ class Reply(msgspec.Struct):
     last_snooze: int | None = None
 
 
+def first_queries(offer: Offer) -> list[Query]:
+    """What `exchange` gathers before all else."""
+    return [SURVEY, *(_what_follows_from(offer.reports) if offer.reports else ())]
+
+
 async def exchange(offer: Offer, tx: Tx) -> Reply:
     claimant, space = offer.claimant, Workspace(tx)
     _, [rows] = await _apply_reports(space, offer.reports, SURVEY)
@@ -70,10 +75,9 @@ async def exchange(offer: Offer, tx: Tx) -> Reply:
         if unserved := claimant.unserved(found):
             unhindered &= await take_permits_back(space := await go_on(), unserved)
         if space.has_gate_news or _is_due(found.next_permit, tx):
-            space = await go_on()
-            unhindered &= await admit_waiting(
-                space, found, lambda job: claimant.is_served(found, job.queue, job.name)
-            )
+            await space.save()
+            is_done, found = await admit_waiting(space := Workspace(tx), claimant)
+            unhindered &= is_done
     statuses, reviewed = None, None if offer.review_all else tx.news.marked
     if offer.review_all or reviewed or space.marked:
         space = await go_on()

@@ -146,7 +146,7 @@ class Session:
                     prune=chores.prune,
                     metrics=partial(sample_metrics, self),
                 )
-                if not (worker.attempts or writer.has_unwritten):
+                if not (worker.attempts or client.has_unwritten):
                     with anyio.move_on_after(1), contextlib.suppress(StoreError):
                         await chores.record_activity()
                         await client.write(partial(workers.deregister, worker.id))

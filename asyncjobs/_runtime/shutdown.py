@@ -134,9 +134,8 @@ class Shutdown:
             log.event(WARNING, "callbacks_discarded", plan=plan.name, id=plan.id)
 
     async def _flush(self, deadline: float) -> None:
-        writer = self._client.writer
         with anyio.move_on_after(max(deadline - anyio.current_time(), _LAST_WRITE)):
-            while writer.has_unwritten:
+            while self._client.has_unwritten:
                 await asyncio.sleep(0.001)
             return
         _log_unstored()

@@ -62,6 +62,8 @@ class Tx(ABC):
         self.now = wall if clock is None else clock()
         """The time for jobs, which differs from `wall` only under a test's clock."""
         self.time_passes = clock is None
+        self.lot = wall
+        """An arbitrary number, by which a chore falls to one transaction in many."""
         self.news = News()
 
     @abstractmethod
@@ -93,9 +95,9 @@ class Tx(ABC):
     async def retire_ids(self, highest: int) -> None:  # noqa: B027 - optional
         """Told of ids before their nodes are deleted, for a store that would reuse them."""
 
-    async def try_gates(self) -> bool:
-        """Become the only transaction that admits at gates, unless another is."""
-        return True
+    async def try_gates(self, *queries: Query) -> tuple[bool, Sequence[Rows]]:
+        """Become the only transaction that admits at gates, unless another is. Then `gather`."""
+        return True, await self.gather(*queries)
 
 
 class Store(ABC):
@@ -104,6 +106,7 @@ class Store(ABC):
     poll_interval = 0.25
     """Shorter where hints do not arrive."""
     is_durable = True
+    writes_side_by_side = False
 
     clock: Callable[[], int] | None = None
 
@@ -122,13 +125,25 @@ class Store(ABC):
         fence: bool = False,
         roots: Collection[int] = (),
         synced: bool = True,
+        first: Callable[[], Sequence[Query]] = list,
+        beside: bool = False,
     ) -> T:
         """Run an operation and commit. If this raises, nothing was committed.
 
         With `fence`, no other transaction claims jobs while this one is open. The rows of
         `roots` are locked first, in order of id. Without `synced`, a power cut may undo the commit
-        where it would also end this process, until a later commit is synced.
+        where it would also end this process, until a later commit is synced. `first` gives what
+        the operation is expected to `gather` first, for a store that can ask for that early.
+        Writes `beside` take turns only among themselves, in a store that `writes_side_by_side`.
         """
+
+    async def write_blind(self, operation: Operation[T]) -> tuple[T, Sequence[int]] | None:
+        """`write` beside, more cheaply, an operation that only inserts. None if nothing was done.
+
+        Its new ids are 1, 2 and so on, and its time is 0. The store puts the real ones in the
+        columns `id`, `node` and `created_at`, and returns the real ids with the result.
+        """
+        return None
 
     def write_here(self, operation: Operation[T]) -> T | None:
         """`write`, blocking the calling thread. None if it cannot be done so now: nothing ran."""

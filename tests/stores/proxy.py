@@ -15,6 +15,7 @@ class Proxy:
         """Clear it, and all traffic stalls with no error."""
         self.flowing.set()
         self.refuses = False
+        self.is_commit = lambda data: _COMMIT_OF_A_WRITE in data and b"COMMIT" in data
         self.on_commit = lambda: None
         """Says what befalls a write's COMMIT: None, "lost", "answer lost" or "held"."""
         self.held = asyncio.Queue()
@@ -47,9 +48,7 @@ class Proxy:
         with contextlib.suppress(OSError):
             while data := await from_client.read(65536):
                 await self.flowing.wait()
-                fate = (
-                    self.on_commit() if _COMMIT_OF_A_WRITE in data and b"COMMIT" in data else None
-                )
+                fate = self.on_commit() if self.is_commit(data) else None
                 if fate is not None:
                     to_client.transport.abort()
                 if fate == "held":

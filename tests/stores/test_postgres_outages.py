@@ -10,7 +10,7 @@ from asyncjobs import Runtime, StoreUnavailable, batch, chain
 from asyncjobs._client import health
 from asyncjobs._stores import presence
 from asyncjobs._stores.base import Store
-from asyncjobs._stores.postgres import liveness
+from asyncjobs._stores.postgres import liveness, writing
 from asyncjobs._stores.postgres.tx import CLAIM_LOCK
 
 from ..crashes.tools import JOBS, echo, hold, note, release, sql
@@ -79,6 +79,23 @@ async def test_a_commit_that_arrives_after_it_was_given_up_does_not_count(proxy)
         proxy.held.get_nowait()()
         await until(lambda: not sql(proxy.direct_url, open_writes))
         assert len(await listed(client.find())) == 1
+
+
+@pytest.mark.parametrize("fate", ["answer lost", "lost", "held"])
+async def test_a_dispatch_of_one_statement_that_is_cut_off_is_stored_once(proxy, fate, monkeypatch):
+    monkeypatch.setattr(writing, "_JUST_NOW", 3600)
+    async with Runtime(proxy.url, work=False) as client:
+        handles = [await client.dispatch(echo(1)) for _ in range(3)]
+        fates = [fate]
+        proxy.is_commit = lambda data: b"86753090" in data  # a transaction would send base64
+        proxy.on_commit = lambda: fates.pop() if fates else None
+        handles.append(await client.dispatch(echo(86753090)))
+        assert not fates
+        if fate == "held":
+            proxy.held.get_nowait()()
+        async with Runtime(proxy.direct_url):
+            assert [await each for each in handles] == [1, 1, 1, 86753090]
+        assert len(await listed(client.find())) == 4
 
 
 async def test_a_silent_network_shows_in_health_and_callers_are_not_kept_for_ever(

@@ -6,10 +6,12 @@ import time
 import asyncpg
 import pytest
 
-from asyncjobs import StoreError, StoreUnavailable
+from asyncjobs import Limit, Runtime, StoreError, StoreUnavailable, chain
 from asyncjobs._stores.postgres import tx as postgres_tx
+from asyncjobs._stores.postgres import writing
 
-from ..crashes.tools import sql
+from ..crashes.tools import echo, sql
+from ..support.waiting import listed
 from .distance import Distance
 from .opening import opened
 
@@ -49,6 +51,42 @@ async def test_locks_reads_and_writes_take_one_round_trip_each(far):
     assert await cost(far, lambda: far.store.write(add_pauses)) == 2
     assert await cost(far, lambda: far.store.read(count_pauses)) == 1
     assert await far.store.read(count_pauses) == 12
+
+
+async def test_a_read_travels_with_the_writes_or_the_begin_before_it(far):
+    pauses = ("SELECT queue, 7, NULL, '\"é' FROM asyncjobs_pauses ORDER BY queue",)
+
+    async def turn(tx):
+        [before] = await tx.gather(pauses)
+        await add_pauses(tx)
+        after = await tx.rows(*pauses)
+        assert len(after) == len(before) + 2 and tuple(after[0][1:]) == (7, None, '"é')
+
+    assert await cost(far, lambda: far.store.write(turn, first=lambda: [pauses])) == 3
+
+
+async def test_calls_in_a_row_take_one_round_trip_each_and_keep_their_order(far, monkeypatch):
+    monkeypatch.setattr(writing, "_JUST_NOW", 3600)
+    async with Runtime(far.url(far.direct_url), work=False) as client:
+        async with Runtime(far.direct_url, work=False) as other:
+            ids, began = [], time.time()
+            for number in range(20):
+                far.questions.clear()
+                calls = [echo(number).options(tags=["all"])] * 2
+                ids += [handle.id for handle in await client.dispatch_many(calls)]
+                ids.append((await other.dispatch(calls[0])).id)
+            assert not [each for each in far.questions if b"READ COMMITTED" in each]
+        stored = (await listed(client.find(tag="all")))[::-1]
+        assert [each.id for each in stored] == ids
+        assert all(began < each.created_at.timestamp() < time.time() for each in stored)
+        assert (await client.stats()).queues["default"].ready == 60
+
+
+@pytest.mark.parametrize(("limit", "most"), [(None, 2), (Limit(1), 7)])
+async def test_round_trips_for_a_step_of_a_chain(far, limit, most):
+    plan = chain(*[echo(number).options(limit=limit) for number in range(60)])
+    async with Runtime(far.url(far.direct_url)) as runtime:
+        assert await cost(far, lambda: runtime.run(plan)) < 60 * (most + 1)
 
 
 async def test_a_read_of_two_statements_sees_one_state_and_the_servers_time(far):

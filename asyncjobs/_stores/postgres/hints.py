@@ -14,6 +14,7 @@ from .kept import KeptConnection
 CHANNEL = "asyncjobs"
 
 _IDLE_CHECK = 15.0
+_PAUSE = 0.002  # after a NOTIFY, so that a stream of commits shares the next
 
 
 class Hints:
@@ -72,6 +73,7 @@ class Hints:
             async with fair_timeout(self._address.timeout):
                 await connection.execute(notify if self._sending else "SELECT 1")
             self._sending = 0
+            await asyncio.sleep(_PAUSE)
 
     def _receive(self, _connection: Any, _pid: int, _channel: str, payload: Any) -> None:
         hints, _, sender = str(payload).partition(" ")

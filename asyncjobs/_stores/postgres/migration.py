@@ -19,7 +19,14 @@ _EXTRAS = {
     ALTER INDEX asyncjobs_nodes_pkey SET (fillfactor = 40);
     ALTER TABLE asyncjobs_nodes SET (
         autovacuum_vacuum_scale_factor = 0.01, autovacuum_vacuum_cost_delay = 0)
-    """
+    """,
+    # \073 is a semicolon, at which the script would be split.
+    2: r"""
+    ALTER TABLE asyncjobs_receipts ADD COLUMN ids bigint[];
+    CREATE OR REPLACE FUNCTION asyncjobs_answer(answer json) RETURNS void LANGUAGE plpgsql AS
+        E'BEGIN RAISE INFO ''asyncjobs-answer %'',
+        encode(convert_to(answer::text, ''UTF8''), ''base64'')\073 END'
+    """,
 }
 
 

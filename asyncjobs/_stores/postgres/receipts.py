@@ -26,8 +26,10 @@ class Receipts:
         insert = f"INSERT INTO asyncjobs_receipts VALUES ({receipt})"
         return receipt, f"{self._delete_last()}; {insert}; COMMIT"
 
-    async def was_committed(self, receipt: int) -> bool:
-        """Ask until the server answers, however long that takes: no guess would be safe.
+    async def look_up(self, receipt: int) -> list[int] | None:
+        """None if it was not committed; else the ids that it drew, if it was a blind write.
+
+        This asks until the server answers, however long that takes: no guess would be safe.
 
         Taking the receipt's id waits for that transaction, and fails it if it is still on its way.
         The row is marked as void, in case this answer is lost too.
@@ -36,13 +38,13 @@ class Receipts:
             with contextlib.suppress(StoreError), self._address.errors():
                 async with self._kept.use() as connection:
                     await self._kept.begin("ISOLATION LEVEL READ COMMITTED", stall_limit())
-                    is_void = await connection.fetchval(
+                    [(is_void, ids)] = await connection.fetch(
                         "INSERT INTO asyncjobs_receipts VALUES ($1, now(), true) ON CONFLICT (id)"
-                        " DO UPDATE SET made_at = now() RETURNING is_void",
+                        " DO UPDATE SET made_at = now() RETURNING is_void, ids",
                         receipt,
                     )
                     await connection.execute("COMMIT")
-                    return not is_void
+                    return None if is_void else ids or []
             await asyncio.sleep(0.1)
 
     async def discard_last(self) -> None:

@@ -1,13 +1,13 @@
-"""The PostgreSQL store: a connection each for writes, hints and presence, and two for reads."""
+"""The PostgreSQL store: two connections for writes, two for reads, and one for hints."""
 
 import asyncio
-from collections.abc import Callable, Collection, Coroutine
+from collections.abc import Callable, Collection, Coroutine, Sequence
 from typing import Any
 
 import asyncpg
 
 from ..._base.errors import InvalidState
-from ..base import POLL_WITHOUT_HINTS, Operation, Store, T, Tx
+from ..base import POLL_WITHOUT_HINTS, News, Operation, Query, Store, T, Tx
 from ..borrowing import driver_of
 from ..presence import Presence
 from . import liveness, migration, receipts
@@ -23,10 +23,13 @@ from .writing import Writer
 
 
 class PostgresStore(Store):
+    writes_side_by_side = True
+
     def __init__(self, url: str, durability: str) -> None:
         self._address = Address(url)
         self.name = self._address.name
         self._writer = Writer(self._address, durability)
+        self._writer_beside = Writer(self._address, durability)
         self._reader, self._background_reader = Reader(self._address), Reader(self._address)
         self._thread: LoopThread | None = None
         self._hints: Hints | None = None
@@ -50,8 +53,16 @@ class PostgresStore(Store):
         fence: bool = False,
         roots: Collection[int] = (),
         synced: bool = True,
+        first: Callable[[], Sequence[Query]] = list,
+        beside: bool = False,
     ) -> T:
-        return await self._run(self._write(operation, fence, roots))
+        writer = self._writer_beside if beside else self._writer
+        return await self._run(self._write(writer, operation, fence, roots, first()))
+
+    async def write_blind(self, operation: Operation[T]) -> tuple[T, Sequence[int]] | None:
+        if self.clock is not None or not self._writer_beside.may_write_blind:
+            return None
+        return await self._run(self._write_blind(operation))
 
     async def read(self, operation: Operation[T], *, background: bool = False) -> T:
         reader = self._background_reader if background else self._reader
@@ -111,15 +122,32 @@ class PostgresStore(Store):
             self._listening.cancel()
             await asyncio.wait([self._listening])
         await self._writer.close()
+        await self._writer_beside.close()
         await self._reader.close()
         await self._background_reader.close()
 
-    async def _write(self, operation: Operation[T], fence: bool, roots: Collection[int]) -> T:
+    async def _write(
+        self,
+        writer: Writer,
+        operation: Operation[T],
+        fence: bool,
+        roots: Collection[int],
+        first: Sequence[Query],
+    ) -> T:
         try:
-            result, news = await self._writer.write(operation, self.clock, fence, roots)
+            result, news = await writer.write(operation, self.clock, fence, roots, first)
         except asyncpg.LockNotAvailableError:
             await self._reader.read(liveness.end_stalled_writes, None)
             raise
+        self._pass_on(news)
+        return result
+
+    async def _write_blind(self, operation: Operation[T]) -> tuple[T, Sequence[int]] | None:
+        if (written := await self._writer_beside.write_blind(operation)) is None:
+            return None
+        self._pass_on(written[2])
+        return written[:2]
+
+    def _pass_on(self, news: News) -> None:
         if self._hints is not None and (hints := news.hints):
             self._hints.send(hints)
-        return result

@@ -6,6 +6,7 @@ from typing import Any
 
 from ..base import Query, Rows, Tx
 from ..bulk import (
+    Binder,
     Binding,
     Columns,
     Names,
@@ -18,7 +19,7 @@ from ..schema import INTEGER_COLUMNS
 from ..sql import for_postgres
 from . import statistics
 from .address import Connection
-from .script import Script, integer_array
+from .script import Script, Statement, integer_array
 
 # Advisory locks with two keys, which cannot clash with the workers' own, which have one.
 _LOCKS = 0x616A6F62
@@ -56,29 +57,41 @@ class PostgresTx(Tx):
         """Given a `script`, writes are held back until the next read or the commit."""
         super().__init__(wall, clock)
         self._connection, self._script = connection, script
-        self._held: list[tuple[str, Sequence[Any]]] = []
+        self._held: list[Statement] = []
         self._held_size = 0
         self._reserved_ids = list(reserved_ids)
+        self.expected: Sequence[Query] = ()
+        """The operation's first `gather`, if that is known."""
+        self.early_answer: Sequence[Rows] | None = None
+        """To that, if it came with BEGIN."""
         self.has_written, self.is_applications = False, script is None
         self.may_have_grown = statistics.is_time_to_look(reserved_ids)
         self.rows_updated = self.ids_used = 0
 
     async def rows(self, sql: str, *params: Any) -> Rows:
+        if self._held:
+            return (await self.gather((sql, *params)))[0]
         return await self._fetch(for_postgres(sql), params)
 
     async def gather(self, *queries: Query) -> Sequence[Rows]:
         if not queries:
             return []
+        is_expected = not self.has_written and list(queries) == self.expected
+        self.expected = ()
+        if is_expected and self.early_answer is not None:
+            return self.early_answer
+        if (self._held or is_expected) and self._script is not None and self._script.prepares:
+            return (await self._send(await self._script.question(queries)))[0]
         statement = _as_one_row(*[(query[0], len(query) - 1) for query in queries])
         params = [param for query in queries for param in query[1:]]
         return list((await self._fetch(statement, params))[0])
 
     async def value(self, sql: str, *params: Any) -> Any:
-        rows = await self.rows(sql, *params)
+        rows = await self._fetch(for_postgres(sql), params)
         return rows[0][0] if rows else None
 
     async def execute(self, sql: str, *params: Any) -> None:
-        await self._write(for_postgres(sql), params, _size(params))
+        await self._write(for_postgres(sql), params, size_of(params))
 
     async def insert(self, table: str, columns: Columns) -> None:
         await self._bulk(insert_sql, table, columns)
@@ -96,16 +109,24 @@ class PostgresTx(Tx):
             ids += more
         return ids
 
-    async def try_gates(self) -> bool:
-        return bool(await self.value(f"SELECT pg_try_advisory_xact_lock({_GATE_LOCK})"))
+    async def try_gates(self, *queries: Query) -> tuple[bool, Sequence[Rows]]:
+        # Two statements, since the queries must see what the lock's last holder committed.
+        lock: Query = (f"SELECT pg_try_advisory_xact_lock({_GATE_LOCK})",)
+        if (script := self._script) is None or not script.prepares:
+            return await self.value(*lock), await self.gather(*queries)
+        questions = await script.question([lock]), await script.question(queries)
+        [[(is_locked,)]], answer = await self._send(*questions)
+        return is_locked, answer
 
     async def send_held(self, *then: str) -> None:
         """Send the writes that were held back, and `then` these statements, in one round trip."""
-        statements = self._held + [(sql, ()) for sql in then]
-        self._held, self._held_size = [], 0
-        if statements:
-            assert self._script is not None
-            await self._script.run(statements)
+        if self._held or then:
+            await self._send(*[(sql, ()) for sql in then])
+
+    async def _send(self, *then: Statement) -> Sequence[Sequence[Rows]]:
+        assert self._script is not None
+        statements, self._held, self._held_size = [*self._held, *then], [], 0
+        return await self._script.run(statements)
 
     async def _fetch(self, sql: str, params: Sequence[Any]) -> Rows:
         await self.send_held()
@@ -124,8 +145,8 @@ class PostgresTx(Tx):
             self._held_size += size
 
     async def _bulk(self, make_sql: Callable[..., str], table: str, columns: Columns) -> None:
-        sql, params = _bulk_statement(make_sql, table, columns)
-        size, half = _size(params), len(next(iter(columns.values()))) // 2
+        sql, params = bulk_statement(make_sql, binding, table, columns)
+        size, half = size_of(params), len(next(iter(columns.values()))) // 2
         if size <= _LARGEST_STATEMENT or not half:
             await self._write(sql, params, size)
         else:
@@ -142,8 +163,8 @@ def next_ids(count: int | str) -> str:
     return f"ARRAY(SELECT nextval('asyncjobs_ids') FROM generate_series(1, {count}))"
 
 
-def _bulk_statement(
-    make_sql: Callable[..., str], table: str, columns: Columns
+def bulk_statement(
+    make_sql: Callable[..., str], bind: Binder, table: str, columns: Columns
 ) -> tuple[str, list[Any]]:
     constant, varying = split_constants(columns)
     if not varying:  # one array must say how many rows there are
@@ -151,11 +172,11 @@ def _bulk_statement(
         varying[first] = columns[first]
         del constant[first]
     arrays = [integer_array(v) if name in INTEGER_COLUMNS else v for name, v in varying.items()]
-    sql = make_sql(_binding, table, tuple(constant), tuple(varying))
+    sql = make_sql(bind, table, tuple(constant), tuple(varying))
     return sql, [*constant.values(), *arrays]
 
 
-def _size(params: Sequence[Any]) -> int:
+def size_of(params: Sequence[Any]) -> int:
     size = 0
     for param in params:
         if isinstance(param, str):
@@ -176,7 +197,7 @@ def _as_one_row(*queries: tuple[str, int]) -> str:
     return f"SELECT {', '.join(columns)}"
 
 
-def _binding(constant: Names, varying: Names) -> Binding:
+def binding(constant: Names, varying: Names) -> Binding:
     values = {
         name: f"${index}::{'bigint' if name in INTEGER_COLUMNS else 'text'}"
         for index, name in enumerate(constant, 1)

@@ -1,17 +1,21 @@
-"""Writes: one round trip to begin and lock, one for each read, and one to write and commit.
+"""Writes: a round trip to begin, lock and read, one for each later read, and one to commit.
 
 Locks are taken in one order: the roots of the trees to be changed, by id, and after that only rows
 under those roots, or whatever can be had without waiting. A deadlock is retried all the same.
 """
 
 import itertools
-from collections.abc import Callable, Collection
+import secrets
+import time
+from collections.abc import Callable, Collection, Sequence
 
 import asyncpg
 
-from ..base import News, Operation, T
+from ..base import News, Operation, Query, T
+from ..starvation import fair_timeout
 from . import statistics
 from .address import Address
+from .blind import BlindTx, NeedsSight
 from .kept import KeptConnection
 from .liveness import stall_limit
 from .receipts import Receipts
@@ -24,6 +28,10 @@ RACE_TRIES = 10
 
 _MOST_RESERVED_IDS = 100
 
+# A write whose commit gets no answer must wait out the outage, while one whose BEGIN gets none can
+# fail. So BEGIN is left out only where the server has just answered.
+_JUST_NOW = 0.05
+
 
 class Writer:
     def __init__(self, address: Address, durability: str) -> None:
@@ -31,7 +39,16 @@ class Writer:
         self._kept = KeptConnection(address, SETTINGS + unsynced)
         self._receipts = Receipts(address, self._kept)
         self._vacuum = Vacuum(address)
+        self._address = address
         self._ids_to_reserve = 0
+        self._answered_at = 0.0
+        self._lot, self._may_have_grown = secrets.randbits(32), False
+
+    @property
+    def may_write_blind(self) -> bool:
+        """Behind a pooler, the settings need a transaction around them."""
+        is_fresh = time.monotonic() < self._answered_at + _JUST_NOW
+        return is_fresh and not (self._may_have_grown or self._address.is_pooled)
 
     async def write(
         self,
@@ -39,17 +56,36 @@ class Writer:
         clock: Callable[[], int] | None,
         fence: bool,
         roots: Collection[int],
+        first: Sequence[Query],
     ) -> tuple[T, News]:
         locks = [f"SELECT pg_advisory_xact_lock{'' if fence else '_shared'}({CLAIM_LOCK})"]
         if roots:
             locks.append(lock_roots(roots))
         for tries in itertools.count(1):
             try:
-                return await self._write_once(operation, clock, locks, bool(fence or roots))
+                may_wait = bool(fence or roots or first)
+                return await self._write_once(operation, clock, locks, first, may_wait)
             except _RACES:
                 if tries == RACE_TRIES:
                     raise
         raise AssertionError
+
+    async def write_blind(self, operation: Operation[T]) -> tuple[T, Sequence[int], News] | None:
+        receipt, is_sent = secrets.randbits(63), False
+        try:
+            async with self._kept.use() as connection:
+                result = await operation(tx := BlindTx(connection, self._lot))
+                statement, is_sent = tx.statement(receipt, self._receipts.last), True
+                async with fair_timeout(self._address.timeout + LOCK_SECONDS):
+                    ids = await connection.fetchval(*statement)
+        except NeedsSight:
+            return None
+        except Exception:
+            if not is_sent or (ids := await self._despite_error(receipt)) is None:
+                raise
+        self._committed(receipt)
+        self._may_have_grown = statistics.is_time_to_look(ids)
+        return result, ids, tx.news
 
     async def close(self) -> None:
         await self._vacuum.close()
@@ -61,33 +97,45 @@ class Writer:
         operation: Operation[T],
         clock: Callable[[], int] | None,
         locks: list[str],
+        first: Sequence[Query],
         may_wait: bool,
     ) -> tuple[T, News]:
         receipt = None
         try:
             async with self._kept.use() as connection:
                 # As many ids as were needed lately come with BEGIN. Those left over are lost.
-                count = self._ids_to_reserve
+                count, script = self._ids_to_reserve, self._kept.script
+                question = script.known_question(first)
                 wall, *ids = await self._kept.begin(
                     "ISOLATION LEVEL READ COMMITTED",
                     stall_limit(),
                     *locks,
+                    *([question] if question else []),
                     tell=f"array_to_string({next_ids(count)}, ' ')" if count else "''",
                     waits=LOCK_SECONDS * may_wait,
                 )
-                tx = PostgresTx(connection, wall, clock, self._kept.script, ids)
+                tx = PostgresTx(connection, wall, clock, script, ids)
+                tx.expected, tx.lot = first, self._lot
+                if question:
+                    [tx.early_answer] = script.take_answers()
                 result = await operation(tx)
                 self._ids_to_reserve = min(tx.ids_used or (count + 1) // 2, _MOST_RESERVED_IDS)
-                if tx.may_have_grown:
+                if tx.may_have_grown or self._may_have_grown:
                     await statistics.notice_growth(tx)
                 receipt, commit = self._receipts.issue() if tx.has_written else (None, "COMMIT")
                 await tx.send_held(commit)
         except Exception:
-            # A connection that is still open has rolled back.
-            if receipt is None or self._kept.is_open:
+            if receipt is None or await self._despite_error(receipt) is None:
                 raise
-            if not await self._receipts.was_committed(receipt):
-                raise
-        self._receipts.last = receipt or self._receipts.last
+        self._committed(receipt)
         self._vacuum.note(tx.rows_updated)
         return result, tx.news
+
+    async def _despite_error(self, receipt: int) -> list[int] | None:
+        """What `Receipts.look_up` says. A connection that is still open has rolled back."""
+        return None if self._kept.is_open else await self._receipts.look_up(receipt)
+
+    def _committed(self, receipt: int | None) -> None:
+        self._receipts.last = receipt or self._receipts.last
+        self._answered_at = time.monotonic()
+        self._lot, self._may_have_grown = secrets.randbits(32), False

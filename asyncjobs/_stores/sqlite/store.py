@@ -5,7 +5,7 @@ import contextlib
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ import aiosqlite
 from ..._base.errors import InvalidState, StoreError, StoreUnavailable
 from ..._base.unsuspended import run_to_end
 from .. import schema
-from ..base import POLL_WITHOUT_HINTS, Operation, Store, T, Tx
+from ..base import POLL_WITHOUT_HINTS, Operation, Query, Store, T, Tx
 from ..borrowing import driver_of
 from ..presence import Presence
 from .checkpoints import WAL_BYTES, Checkpoints, has_checkpoint_race
@@ -104,6 +104,8 @@ class SqliteStore(Store):
         fence: bool = False,
         roots: Collection[int] = (),
         synced: bool = True,
+        first: Callable[[], Sequence[Query]] = list,
+        beside: bool = False,
     ) -> T:
         asked_at, caller = time.monotonic(), threading.get_ident()
 
