@@ -17,6 +17,8 @@ def wait(tree: Tree, node: Node) -> None:
         return
     is_early = state.run_at is not None and state.run_at > tree.now
     is_gated = state.permits < len(gates)
+    if is_gated and gates[-1].cost > 1 and node.line == lines.GATED + gates[-1].name:
+        tree.joined[gates[-1].name] = gates[-1]  # if it leaves, cheaper ones behind it may fit
     node.due = state.deadline if node.started_at is None else None
 
     # A container that could open does so even under a cancel, and its first members are reached.

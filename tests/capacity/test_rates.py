@@ -52,6 +52,14 @@ async def test_a_start_takes_its_cost_and_a_large_one_is_not_overtaken(timed, cl
         assert len(started) == count
 
 
+async def test_cancelling_a_large_one_lets_those_behind_it_go(timed, clock):
+    _, large, _ = await timed.dispatch_many([ask("a"), ask("large", 100), ask("b")])
+    await clock.advance(1)
+    await large.cancel()
+    await clock.advance(0)
+    assert started == ["a", "b"]
+
+
 @pytest.mark.parametrize("cost", [101, -1, float("nan"), PREVIOUS])
 def test_a_cost_that_could_never_be_paid_is_refused_at_the_call(cost):
     with pytest.raises(InvalidArguments):
