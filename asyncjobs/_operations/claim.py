@@ -79,7 +79,7 @@ async def claim(space: Workspace, claimant: Claimant, demand: Demand, found: Sur
     visible = await space.with_ancestors(nodes, lock="")
     if len(visible) < len(nodes):
         await drop_orphans(tx, [node.id for node in nodes])
-    if found.last_snooze is not None:
+    if found.last_snooze and (found.has_job_snooze or any(node.spec.gates for node in visible)):
         visible = await not_snoozed(space, visible)
         claims.left_some |= len(visible) < len(nodes)
     claim_id = int.from_bytes(os.urandom(7)) * 2

@@ -24,6 +24,8 @@ class Survey(msgspec.Struct, gc=False):
     """At the head of any of those lines."""
     last_snooze: int | None = None
     """When the latest shared snooze began, if any is stored."""
+    has_job_snooze: bool = False
+    """Whether one of them is of a job and not of a rate, be its time over or not."""
     snoozed: Collection[str] = ()
     """The jobs of which no call may start."""
     has_post: bool = False
@@ -79,6 +81,7 @@ def read_survey(rows: Rows, now: int) -> Survey:
         elif what == 4:
             found.last_snooze = first
         elif what == 5:
+            found.has_job_snooze = True
             if first > now or second:
                 found.snoozed = {*found.snoozed, name.removeprefix(OF_JOB)}
         elif what == 6:
