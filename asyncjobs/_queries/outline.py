@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from .._base.snapshot import HistoryEntry, OutputEntry, Snapshot
+from .._base.time import optional_datetime
 from .._rules.ids import Ref
 from .._rules.kinds.flow import FlowState
+from .._rules.kinds.sleep import SleepState
 from .._rules.node import CLAIMED, ENDED, Node
 from .._rules.runs import is_unreached
 from .._rules.spec import Ending, Role, Route
@@ -45,6 +48,8 @@ class Branch:
     snapshot: Snapshot
     """As from `masked_snapshots`."""
     wait: Wait | None
+    ready_at: datetime | None
+    """From when it waited to start, or for a sleep or a signal to end."""
     role: Role | None
     """Which kind of callback it is; None for a member."""
     step: str | None
@@ -124,6 +129,7 @@ async def outline(store: Store, ref: Ref, paging: Paging, tx: Tx) -> Outline:
         return Branch(
             snapshot=seen[node],
             wait=wait_of(node, around, tx.now),
+            ready_at=_ready_at(node, seen[node]),
             role=node.role,
             step=node.state.step,
             members=members,
@@ -147,6 +153,7 @@ async def outline(store: Store, ref: Ref, paging: Paging, tx: Tx) -> Outline:
     return Outline(
         snapshot=own,
         wait=await wait_with_holders(tree, top, around),
+        ready_at=trunk.ready_at,
         role=trunk.role,
         step=trunk.step,
         members=trunk.members,
@@ -229,6 +236,12 @@ async def _history(
         if len(found) > paging.history_limit:
             break
     return found
+
+
+def _ready_at(node: Node, now: Snapshot) -> datetime | None:
+    if is_unreached(node):
+        return None
+    return optional_datetime(node.state.since) if isinstance(node.state, SleepState) else now.run_at
 
 
 def _steps_to_come(flow: Node) -> tuple[str, ...]:

@@ -5,7 +5,6 @@ from datetime import datetime
 from typing import NamedTuple
 
 from .._admin.outline import Branch
-from .._base.snapshot import Snapshot
 
 _THINNEST = 0.8
 
@@ -19,7 +18,7 @@ class Span(NamedTuple):
 class Timeline:
     def __init__(self, top: Branch, now: datetime) -> None:
         branches = list(_below(top))
-        times = {b.snapshot.id: t for b in branches if (t := _times(b.snapshot, now)) is not None}
+        times = {b.snapshot.id: t for b in branches if (t := _times(b, now)) is not None}
         begin = min((each[0] for each in times.values()), default=now)
         self.seconds = (max((t[2] for t in times.values()), default=now) - begin).total_seconds()
 
@@ -42,12 +41,12 @@ def _below(branch: Branch) -> Iterator[Branch]:
         yield from _below(each)
 
 
-def _times(plan: Snapshot, now: datetime) -> tuple[datetime, datetime, datetime] | None:
+def _times(branch: Branch, now: datetime) -> tuple[datetime, datetime, datetime] | None:
     """None for one that has not been reached, or whose time has not come."""
+    plan, ready = branch.snapshot, branch.ready_at
     ended = plan.finished_at or now
-    if plan.kind in ("sleep", "wait"):  # all of it is a wait, and `run_at` is its end
-        return None if plan.started_at is None else (plan.started_at, ended, ended)
-    started = ended if plan.status == "pending" else plan.started_at or ended
-    if plan.run_at is None or (plan.started_at is None and plan.run_at > ended):
+    if ready is None or (plan.started_at is None and ready > ended):
         return None
-    return min(plan.run_at, started), started, max(started, ended)
+    only_waits = plan.status == "pending" or plan.kind in ("sleep", "wait")
+    started = ended if only_waits else plan.started_at or ended
+    return min(ready, started), started, max(started, ended)

@@ -27,6 +27,10 @@ def provision_key(server_id: int) -> str:
     return f"provision:{server_id}"
 
 
+def destroy_key(server_id: int) -> str:
+    return f"destroy:{server_id}"
+
+
 @job(retries=2, timeout=60)
 async def run_task(task_id: int, *, db: Connection = Inject(connect)) -> None:
     await set_state(db, task_id, "running")

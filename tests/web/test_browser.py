@@ -1,14 +1,19 @@
 """The dashboard in Chromium."""
 
+import asyncio
+import re
+
 import pytest
 from aiohttp import web
 from playwright.async_api import expect
 
 from asyncjobs import batch, chain, end, flow, job, step
-from asyncjobs.web import mount_aiohttp
+from asyncjobs._admin.trends import trends
+from asyncjobs._client import lookup
+from asyncjobs.web import _actions, _lists, mount_aiohttp
 
-from ..support.waiting import listed, reaches
-from .jobs import broken, echo, exits_with, hangs, waits_for
+from ..support.waiting import listed, reaches, until
+from .jobs import asks, broken, echo, exits_with, hangs, waits_for
 from .support import browsing, http_client, serving
 
 MARKUP = "\"'><img id=injected src=x></title></pre>{{7*7}}'); DROP TABLE asyncjobs_nodes;--"
@@ -47,7 +52,7 @@ async def test_a_plan_stays_live_and_is_steered_by_keyboard_behind_a_proxy(
 
     async with http_client(base) as upstream, serving(proxy) as origin, browsing() as page:
         await page.goto(f"{origin}/ops/queue/")
-        await expect(page.locator("#live")).to_have_text("Live")
+        await expect(page.locator("#live")).to_contain_text("Live")
         await page.keyboard.press("/")
         await page.keyboard.type("mine\n")
         bar = page.locator("#summary").get_by_role("progressbar")
@@ -70,7 +75,7 @@ async def test_a_plan_stays_live_and_is_steered_by_keyboard_behind_a_proxy(
 
         await page.get_by_label("Name").fill("half typed")
         await local_runtime.dispatch(echo("newcomer"))
-        await expect(page.locator("#plans")).to_contain_text("newcomer")
+        await expect(page.locator("#entries")).to_contain_text("newcomer")
         await expect(page.get_by_label("Name")).to_have_value("half typed")
         assert page.complaints == []
 
@@ -87,13 +92,22 @@ async def test_markup_stays_text_and_every_page_fits_a_phone_in_the_dark(local_r
     await reaches(handle, progress=3.25 / 4)
     ids = [each.id for each in [handle, *await listed(handle.members())][:4]]
 
+    await until(lambda: trends(local_runtime, "hour", "job", 2, 1))
+
     async with browsing(viewport={"width": 360, "height": 700}, color_scheme="dark") as page:
         paths = [
             "",
             "work",
             f"work?name={MARKUP}",
             *(f"work/{id}" for id in ids),
-            f"find?q=_{MARKUP}",
+            f"work/_{MARKUP.replace('/', '')}",
+            "jobs",
+            f"jobs?search={MARKUP}",
+            f"jobs/ask?action=cancel&tag={MARKUP}",
+            "errors",
+            "trends",
+            "trends?by=queue",
+            "schedules",
         ]
         for path in paths:
             await page.goto(base + path.replace(";", "%3B"))
@@ -102,6 +116,11 @@ async def test_markup_stays_text_and_every_page_fits_a_phone_in_the_dark(local_r
             assert await page.evaluate("document.documentElement.scrollWidth") == 360, path
             assert await page.evaluate(CLIPPED_CARDS) == [], path
         assert [complaint for complaint in page.complaints if "404" not in complaint] == []
+
+        await page.goto(base)
+        await expect(page.locator("#queues [data-label=Blocked]").first).to_be_visible()
+        await page.mouse.wheel(0, 5000)
+        await expect(page.locator("#live")).to_be_in_viewport()
 
         await page.goto(f"{base}work/{ids[1]}")
         await expect(page.locator("#error summary")).to_contain_text(r"\x1b[31m \u202e \ud800")
@@ -130,3 +149,117 @@ async def test_a_form_on_another_site_is_refused(local_runtime, base):
                 "only from the dashboard's own pages"
             )
     assert (await handle.snapshot()).status == "pending"
+
+
+async def test_nothing_in_use_moves_and_the_page_tells_its_age(local_runtime):
+    answering = asyncio.Event()
+    answering.set()
+    app = web.Application()
+    mount_aiohttp(app, "/", local_runtime, authorize=lambda _: answering.wait())
+    await local_runtime.dispatch(echo("first").options(queue="mail", delay=600))
+    async with serving(app) as origin, browsing(viewport={"width": 880, "height": 900}) as page:
+        live = page.locator("#live")
+        await page.goto(origin)
+        await page.get_by_role("button", name="Pause mail").hover()
+        await local_runtime.dispatch(echo().options(queue="above", delay=600))
+        await expect(live).to_contain_text("Held")
+        await expect(page.locator("#tiles")).to_contain_text("Pending jobs 2")
+        await page.mouse.down(), await page.mouse.up()
+        await expect(page.get_by_role("status")).to_contain_text("Paused")
+        queues = (await local_runtime.stats()).queues
+        assert [name for name, queue in queues.items() if queue.paused] == ["mail"]
+        await local_runtime.resume("mail")
+        await expect(page.get_by_role("status")).to_have_count(0, timeout=7000)
+
+        await page.mouse.move(0, 0)
+        await page.goto(f"{origin}/jobs")
+        first = page.get_by_role("row").filter(has_text="first").get_by_role("checkbox")
+        await first.focus()
+        place = await first.bounding_box()
+        await local_runtime.dispatch(echo("newcomer"))
+        await expect(live).to_contain_text("Held")
+        assert await first.bounding_box() == place
+        await first.blur()
+        await expect(page.locator("#rows")).to_contain_text("newcomer")
+
+        await page.locator("#rows .call").first.select_text()
+        await expect(live).to_contain_text("Held")
+        await page.evaluate("getSelection().removeAllRanges()")
+        await expect(live).to_contain_text("Live")
+        answering.clear()
+        await expect(live).to_have_text(re.compile("Offline · [3-9]s old"))
+        answering.set()
+        await live.click()
+        await page.get_by_role("link", name="Plans").click()
+        await expect(live).to_contain_text("Paused")
+        assert page.complaints == []
+
+
+@pytest.mark.parametrize("width", [1280, 360])
+async def test_jobs_are_searched_chosen_and_changed_by_keyboard(
+    local_runtime, base, monkeypatch, width
+):
+    async def go_to(name, role="button"):
+        control = page.get_by_role(role, name=name, exact=True).first
+        await control.wait_for()
+        for _ in range(80):
+            if await control.evaluate("control => control === document.activeElement"):
+                return
+            await page.keyboard.press("Tab")
+        pytest.fail(f"Tab does not reach {name}")
+
+    # So that searching, counting and acting each take several requests.
+    for module, name, value in (
+        (_lists, "_SECONDS", 0),
+        (_actions, "_SECONDS", 0),
+        (lookup, "_FIRST_WIDTH", 40),
+        (lookup, "_WIDEST", 40),
+    ):
+        monkeypatch.setattr(module, name, value)
+    later = [echo("Ada" if n % 45 == 0 else n).options(delay=600) for n in range(100)]
+    handles = await local_runtime.dispatch_many(later)
+    asking = await local_runtime.dispatch(asks(), key="asking")
+
+    async with browsing(viewport={"width": width, "height": 800}) as page:
+        await page.goto(base)
+        await page.keyboard.press("/")
+        await page.keyboard.type("ada \n")
+        await expect(page.locator("#rows > tr")).to_have_count(3)
+        await expect(page.locator("#further")).to_have_count(0)
+        await page.get_by_label("Name").fill("nothing")
+        await page.keyboard.press("Enter")
+        await expect(page.get_by_text("No job matches")).to_be_visible()
+        await page.go_back()
+        await expect(page.get_by_label("Name")).to_have_value("")
+        await expect(page.locator("#rows > tr")).to_have_count(3)
+
+        await go_to(f"Select {echo.name} {handles[45].id}", "checkbox")
+        await page.keyboard.press("Space")
+        for _ in range(10):
+            await page.keyboard.press("Shift+Tab")
+            if await page.evaluate("document.activeElement.value === 'run'"):
+                break
+        await page.keyboard.press("Enter")
+        await go_to("Run 1 job now")
+        await page.keyboard.press("Enter")
+        assert await handles[45] == "Ada"
+
+        await page.goto(f"{base}jobs?name=echo")
+        await go_to("Cancel…")
+        await page.keyboard.press("Enter")
+        await go_to("Cancel 99 jobs")
+        await page.keyboard.press("Enter")
+        await expect(page.get_by_role("status")).to_contain_text("Cancelled 99 jobs.")
+
+        await until(lambda: listed(local_runtime.find_jobs("waiting")))
+        await page.goto(f"{base}work/asking")
+        await go_to("Value", "textbox")
+        await page.keyboard.type('{"ok": true}\n')
+        assert await asking is True
+
+        posts = []
+        page.on("request", lambda request: request.method == "POST" and posts.append(request.url))
+        await page.goto(f"{base}work/{handles[0].id}")
+        await page.get_by_role("button", name="Restart").dblclick(delay=100)
+        await expect(page.get_by_role("status")).to_have_text("Restarted.")
+        assert len(posts) == 1 and page.complaints == []
