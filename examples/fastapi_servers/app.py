@@ -117,7 +117,8 @@ async def stream_progress(id: ServerId) -> Response:
         handle = await runtime.get(key=provision_key(id))
     except NotFound:
         raise HTTPException(404) from None
-    return StreamingResponse(progress_events(handle), media_type="text/event-stream")
+    headers = {"X-Accel-Buffering": "no"}  # for nginx
+    return StreamingResponse(progress_events(handle), 200, headers, "text/event-stream")
 
 
 @app.post("/servers/{id}/destroy")

@@ -28,7 +28,8 @@ def asgi():
         if not is_wanted(request):
             raise HTTPException(403)
         events = progress_events(await runtime.get(id))
-        return StreamingResponse(events, media_type="text/event-stream")
+        headers = {"X-Accel-Buffering": "no"}
+        return StreamingResponse(events, media_type="text/event-stream", headers=headers)
 
     return app
 

@@ -113,11 +113,15 @@ async def events_of(response):
             yield json.loads(line.removeprefix("data: "))
 
 
-@contextlib.asynccontextmanager
-async def server_process(*arguments, cwd=ROOT, **environment):
-    """`python ARGUMENTS PORT` and a client of it, once it answers."""
+def free_port():
     with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+        return free.getsockname()[1]
+
+
+@contextlib.asynccontextmanager
+async def server_process(*arguments, cwd=ROOT, port=None, **environment):
+    """`python ARGUMENTS PORT` and a client of it, once it answers."""
+    port = port or free_port()
     process = subprocess.Popen(
         [sys.executable, *map(str, arguments), str(port)],
         cwd=cwd,

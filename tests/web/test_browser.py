@@ -242,6 +242,7 @@ async def test_jobs_are_searched_chosen_and_changed_by_keyboard(
         await page.keyboard.press("Enter")
         await go_to("Run 1 job now")
         await page.keyboard.press("Enter")
+        await expect(page.get_by_role("status")).to_contain_text("Brought 1 job forward")
         assert await handles[45] == "Ada"
 
         await page.goto(f"{base}jobs?name=echo")
@@ -255,6 +256,7 @@ async def test_jobs_are_searched_chosen_and_changed_by_keyboard(
         await page.goto(f"{base}work/asking")
         await go_to("Value", "textbox")
         await page.keyboard.type('{"ok": true}\n')
+        await expect(page.get_by_role("status")).to_have_text("Sent.")
         assert await asking is True
 
         posts = []

@@ -78,6 +78,9 @@ async def test_of_four_workers_another_streams_and_cancels_the_batch(client, db,
             return len((await client.stats()).workers) == 4
 
         await until(has_four_workers)
+        for path in "", "jobs?state=running", f"work/{handle.id}":
+            page = await from_another("GET", f"/jobs/{path}")
+            assert waits_for.name in (await page.aread()).decode() and "is gone" not in page.text
         events = events_of(await from_another("GET", f"/progress/{handle.id}"))
         assert (await anext(events))["progress"] == 0.5 / 3
         assert (await from_another("POST", f"/jobs/work/{handle.id}/cancel")).status_code == 303
