@@ -33,7 +33,6 @@ async def calls(runtime: Runtime) -> None:
     download("a").options(dealy=2)  # wrong
     download("a").then(count)  # wrong
     await count.fn(1)  # wrong
-    await count("a")  # wrong
     chain([count("a")])  # wrong
     batch(count("a"))  # wrong
     Runtime("jobs.db", concurency=1)  # wrong

@@ -84,8 +84,8 @@ def in_memory(**options):
         (double(1).options, {"delay": float("inf")}, "at most 100 years"),
         (
             double(1).options,
-            {"rate": 1},
-            "rate is an option of a job, not of options(): write @job",
+            {"unique": True},
+            "unique is an option of a job, not of options(): write @job",
         ),
         (job, {"delay": 1}, "write plan.options(delay=...)"),
         (chain().options, {"retries": 1}, "retries is an option of a call"),

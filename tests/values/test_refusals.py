@@ -228,7 +228,7 @@ async def take(value): return value
 async def give(case: str): return VALUES[case]()
 
 @job
-async def again(): return again()
+async def again(): return batch([again()])
 
 def refused(error, expected, action):
     try:
