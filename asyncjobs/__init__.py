@@ -19,6 +19,7 @@ from ._base.errors import (
 from ._base.snapshot import Failure, HistoryEntry, OutputEntry, Snapshot, Status
 from ._base.stats import Stats
 from ._client.handle import Handle
+from ._client.schedules import Schedules
 from ._plans.collect import collect
 from ._plans.containers import Batch, Chain, batch, chain
 from ._plans.controls import Debounce, Limit, Ordered, Rate
@@ -67,6 +68,7 @@ __all__ = [
     "Rate",
     "Retry",
     "Runtime",
+    "Schedules",
     "Signal",
     "Sleep",
     "Snapshot",

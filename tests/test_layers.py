@@ -1,6 +1,7 @@
 """The folders of the package form layers, as docs/architecture.md describes them."""
 
 import ast
+from functools import cache
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -34,8 +35,13 @@ def syntax_in(folder):
     files = sorted((PACKAGE / folder).rglob("*.py"))
     assert files, folder
     for file in files:
-        for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
-            yield file.relative_to(PACKAGE.parent), node
+        name = file.relative_to(PACKAGE.parent)
+        yield from ((name, node) for node in syntax_of(file))
+
+
+@cache
+def syntax_of(file):
+    return list(ast.walk(ast.parse(file.read_text(encoding="utf-8"))))
 
 
 def imports_in(folder):

@@ -10,9 +10,9 @@ import asyncjobs.testing
 NAMES = """
 PREVIOUS AsyncJobsError Batch BlockingHandle Call Chain Context Debounce Failure Flow GiveUp Handle
 HistoryEntry Inject InvalidArguments InvalidPlan InvalidState Job JobCancelled JobFailed JobStopped
-KeyConflict Limit NotFound Ordered OutputEntry Plan Race Rate Retry Runtime Signal Sleep Snapshot
-Snooze Stats Status Step StoreError StoreUnavailable Wait Workflow batch chain changed collect
-current end fail flow job race run sleep step stop workflow
+KeyConflict Limit NotFound Ordered OutputEntry Plan Race Rate Retry Runtime Schedules Signal Sleep
+Snapshot Snooze Stats Status Step StoreError StoreUnavailable Wait Workflow batch chain changed
+collect current end fail flow job race run sleep step stop workflow
 """
 
 

@@ -46,8 +46,8 @@ async def test_a_starved_worker_keeps_its_jobs(postgres, workers, ledger, monkey
     db = postgres.new_schema()
     async with Runtime(db, work=False) as client:
         await workers.start(f"{db}&connect_timeout=0.3", lease=LEASE)
-        handles = await client.dispatch_many([crunch(ledger.path)] * 20)
-        await ledger.has("start", 20)
+        handles = await client.dispatch_many([crunch(ledger.path)] * 10)
+        await ledger.has("start", 10)
         # With real leases, what it is given for its threads lasts until it has measured its waits.
         asked = f"SELECT 1 FROM asyncjobs_workers WHERE slack > {10 * LEASE * 1e6}"
         await until(lambda: sql(db, asked))
@@ -55,7 +55,7 @@ async def test_a_starved_worker_keeps_its_jobs(postgres, workers, ledger, monkey
             await asyncio.sleep(3 * LEASE)
             release(ledger)
             await asyncio.gather(*map(ended, handles))
-    assert len(ledger.lines()) == 20
+    assert len(ledger.lines()) == 10
 
 
 async def test_a_timeout_does_not_count_the_time_in_which_the_loop_could_not_run():

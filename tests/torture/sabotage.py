@@ -6,7 +6,8 @@ from msgspec.structs import replace
 
 from asyncjobs._operations import admission
 from asyncjobs._queries import rows, tenants
-from asyncjobs._rules import advance, attempts, callbacks, lifecycle, rewind
+from asyncjobs._rules import advance, callbacks, lifecycle, rewind
+from asyncjobs._rules.kinds import job
 from asyncjobs._rules.kinds.batch import BatchState
 from asyncjobs._rules.kinds.chain import ChainState
 from asyncjobs._worker.worker import Worker
@@ -43,7 +44,7 @@ def count_completions_twice():
     def tally(tree, node, total=0, completed=0, **others):
         lifecycle.tally(tree, node, total, 2 * completed, **others)
 
-    attempts.tally = tally
+    job.tally = tally
 
 
 def forget_some_outcomes():
