@@ -29,10 +29,12 @@ REASONS = {
     ],
     "Wine has no symbolic links, and one user": [
         "*::test_two_names_for_one_file_*",
+        "*::test_it_copes_with_whatever_a_folder_holds*",
         "*::test_a_path_that_cannot_be_written_*",
     ],
     "It reads a pseudo-terminal": [
         "*::test_a_terminal_gets_one_harmless_line_for_each_job*",
+        "*::test_by_default_it_shows_progress_*",
         "*::test_progress_is_drawn_on_a_terminal_*",
     ],
     "There is no uvloop for Windows": ["*[[]*uvloop*"],

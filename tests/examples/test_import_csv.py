@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 
 import pytest
 
+from ..support.system import FOREGROUND, KILL, WINDOWS, ask_to_stop
 from ..support.workers import ROOT
 
 COMMAND = [sys.executable, ROOT / "examples/import_csv.py", "people.csv"]
@@ -28,15 +29,10 @@ def query(sql):
         return database.execute(sql).fetchall()
 
 
-def heed_ctrl_c():
-    """A shell has the commands that it runs in the background ignore it."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-
 def interrupt_after_a_chunk(number, already):
     """Returns the exit status and the rows so far. A reader's lock holds the import up."""
     with (
-        subprocess.Popen([*COMMAND, "--chunk-rows", "100"], preexec_fn=heed_ctrl_c) as process,
+        subprocess.Popen([*COMMAND, "--chunk-rows", "100"], **FOREGROUND) as process,
         closing(sqlite3.connect("imported.db", timeout=0, isolation_level=None)) as database,
     ):
         count = 0
@@ -47,7 +43,7 @@ def interrupt_after_a_chunk(number, already):
             with suppress(sqlite3.OperationalError):
                 database.execute("BEGIN")
                 [count] = database.execute("SELECT count(*) FROM people").fetchone()
-        process.send_signal(number)
+        process.kill() if number == KILL else ask_to_stop(process, number)
         database.rollback()
         return process.wait(), count
 
@@ -55,8 +51,8 @@ def interrupt_after_a_chunk(number, already):
 def test_the_same_command_finishes_an_import_that_was_killed_and_interrupted(tmp_path):
     content = b"id,name\n" + b"".join(b"%d,name %d\n" % (n, n) for n in range(50_000))
     (tmp_path / "people.csv").write_bytes(content)
-    status, _ = interrupt_after_a_chunk(signal.SIGKILL, 0)
-    assert status == -signal.SIGKILL
+    status, _ = interrupt_after_a_chunk(KILL, 0)
+    assert status == (1 if WINDOWS else -KILL)
     [(count,)] = query("SELECT count(*) FROM people")
     status, count = interrupt_after_a_chunk(signal.SIGINT, count)
     assert status == 130 and count < 50_000

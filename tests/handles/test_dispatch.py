@@ -194,13 +194,13 @@ asyncio.set_event_loop(loop)
 loop.run_until_complete(runtime.__aenter__())
 id = runtime.dispatch_sync(chain())
 asyncio.get_event_loop().run_until_complete(runtime.get(id))
-if not os.fork():
+if hasattr(os, "fork") and not os.fork():
     try:
         runtime.dispatch_sync(chain())
     except InvalidState:
         os._exit(0)
     os._exit(1)
-assert os.wait()[1] == 0
+assert not hasattr(os, "fork") or os.wait()[1] == 0
 loop.run_until_complete(runtime.__aexit__(None, None, None))
 """
 

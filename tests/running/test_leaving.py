@@ -5,11 +5,11 @@ import threading
 import time
 
 import anyio
-import psutil
 import pytest
 
 from asyncjobs import Runtime, batch, chain, current, job
 
+from ..support.system import WINDOWS, open_descriptors
 from ..support.waiting import until
 from .jobs import (
     block_at,
@@ -183,7 +183,7 @@ def test_a_runtime_can_be_entered_again_on_another_loop(any_db, capfd):
             return await runtime.run(batch([note(name), block_at("open")]))
 
     gates["open"].set()
-    for uvloop in False, True, False:
+    for uvloop in False, not WINDOWS, False:
         assert anyio.run(main, "a", backend_options={"use_uvloop": uvloop}) == ["a", "open"]
     assert capfd.readouterr() == ("", "")
 
@@ -218,7 +218,7 @@ def test_jobs_are_put_back_when_all_tasks_are_cancelled_with_the_loop(db, anyio_
 async def test_starting_and_stopping_many_times_leaves_nothing(any_db):
     def resources():
         gc.collect()
-        return set(threading.enumerate()), asyncio.all_tasks(), psutil.Process().num_fds()
+        return set(threading.enumerate()), asyncio.all_tasks(), open_descriptors()
 
     runtime = Runtime(any_db, durability="process")
     async with runtime:
