@@ -140,8 +140,7 @@ async def _choose(
 ) -> list[Candidate]:
     """The first of all ready jobs that fit, each of them at hand and locked."""
     tx, chosen = space.tx, []
-    stored = [room.candidate(n, *head) for n, head in found.heads.items() if room.for_line(n) > 0]
-    if last := [line for *_, line in stored if line[0] == lines.LAST_CHANCE]:
+    if last := [n for n in found.heads if n[0] == lines.LAST_CHANCE and room.for_line(n) > 0]:
         rows = await heads(tx, {last[0]: 1}, WITH_ARGS, UNLESS_LOCKED)
         return room.candidates(space.adopt(rows))  # by itself, so that a crash is known to be its
     if demand.awaited:
@@ -152,14 +151,14 @@ async def _choose(
 
     taken = {id for _, _, id, _ in chosen}
     fresh = room.candidates([node for node in space.changed.values() if node.id not in taken])
-    stored = sorted([head for head in stored if room.for_line(head[3]) > 0])
+    stored = room.first_lines(room.total * max(1, found.workers))
     if demand.shares_taken is not None and (sharers := found.workers - demand.shares_taken) > 1:
         available = len(fresh) + len(await _first_in_line(tx, room, stored, sharers))
         share = max(-(-available // sharers), min(len(fresh), len(space.nodes) - len(fresh)))
         claims.left_some, room.total = share < min(available, room.total), min(share, room.total)
 
     async def by_turns(fresh: list[Candidate]) -> list[Candidate]:
-        names = [line for *_, line in stored if room.for_line(line) > 0]
+        names = [line for *_, line in room.first_lines(None)]
         jobs, has_missed_some = await take_turns(space, claimant, room, names, fresh, chosen)
         claims.left_some |= has_missed_some
         return chosen + jobs

@@ -1,6 +1,7 @@
 """What a worker asks for, and which of the ready jobs that comes to."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import islice
 
 import msgspec
 
@@ -78,8 +79,11 @@ class Room:
             known = self._lines[line] = self._describe(line)
         if not known or self.total <= 0:
             return 0
-        pools = [pool for pool in known[1] if pool != LENDERS] if is_awaited else known[1]
-        return min([self.total, *[self._pools[pool] for pool in pools]])
+        room = self.total
+        for pool in known[1]:
+            if not (is_awaited and pool == LENDERS):
+                room = min(room, self._pools[pool])
+        return room
 
     def candidate(self, line: str, priority: int, id: int) -> Candidate:
         return (
@@ -88,6 +92,13 @@ class Room:
             id,
             line,
         )
+
+    def first_lines(self, most: int | None) -> list[Candidate]:
+        """The heads of the lines with room, in order. Only as many lines as that are looked at."""
+        heads = [(0, -priority, id, line) for line, (priority, id) in self._found.heads.items()]
+        if ranks := self._claimant.queues:
+            heads = [(ranks.get(lines.parse_job_line(h[3])[1], 0), *h[1:]) for h in heads]
+        return list(islice((head for head in sorted(heads) if self.for_line(head[3]) > 0), most))
 
     def candidates(self, nodes: Iterable[Node], *, is_awaited: bool = False) -> list[Candidate]:
         """Those of the nodes that are in a line with room."""
@@ -107,9 +118,13 @@ class Room:
         for each in ordered:
             if self.total <= 0:
                 break
-            if not self.pools(each[3]) or self.for_line(each[3], is_awaited=is_awaited) > 0:
+            if not self.pools(each[3]):
+                self.total -= 1
+            elif self.for_line(each[3], is_awaited=is_awaited) > 0:
                 self.take(each[3])
-                chosen.append(each)
+            else:
+                continue
+            chosen.append(each)
         return chosen
 
     def copy(self) -> "Room":

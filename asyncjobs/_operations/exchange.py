@@ -6,7 +6,7 @@ import msgspec
 
 from .._base.time import SECOND
 from .._queries.loading import by_ids, by_ranges
-from .._queries.survey import SURVEY, read_survey, survey
+from .._queries.survey import SHORT_SURVEY, SURVEY, read_survey, survey
 from .._rules.attempts import Report, apply_report
 from .._rules.node import CLAIMED
 from .._rules.output import emit
@@ -48,12 +48,12 @@ class Reply(msgspec.Struct):
 
 def first_queries(offer: Offer) -> list[Query]:
     """What `exchange` gathers before all else."""
-    return [SURVEY, *(_what_follows_from(offer.reports) if offer.reports else ())]
+    return [_survey_for(offer), *(_what_follows_from(offer.reports) if offer.reports else ())]
 
 
 async def exchange(offer: Offer, tx: Tx) -> Reply:
     claimant, space = offer.claimant, Workspace(tx)
-    _, [rows] = await _apply_reports(space, offer.reports, SURVEY)
+    _, [rows] = await _apply_reports(space, offer.reports, _survey_for(offer))
     found, unhindered = read_survey(rows, tx.now), True
 
     async def go_on() -> Workspace:
@@ -163,6 +163,10 @@ def _what_follows_from(reports: Sequence[Report]) -> list[Query]:
             node = up
     queries = [by_ids(list(ids), ROOTS_FIRST_FOR_UPDATE)]
     return [*queries, by_ranges(steps, FOR_UPDATE)] if steps else queries
+
+
+def _survey_for(offer: Offer) -> Query:
+    return SURVEY if offer.demand.total > 0 else SHORT_SURVEY
 
 
 def _is_due(time: int | None, tx: Tx) -> bool:

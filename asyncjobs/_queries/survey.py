@@ -49,8 +49,8 @@ def lines_between(low: str, high: str) -> str:
 _HEAD = f"(SELECT {{}} FROM asyncjobs_nodes WHERE line = lines.name ORDER BY {LINE_ORDER} LIMIT 1)"
 _ID_OR_TENANTS = "CASE WHEN tenant = '' THEN id ELSE -id END"  # saves a third look at each line
 IS_PROBING = "(SELECT worker FROM asyncjobs_nodes WHERE id = probe) IS NOT NULL"
-SURVEY: Query = (
-    f"{lines_between(lines.PARKED, 'z')} SELECT 0, name, {_HEAD.format('priority')},"
+_SURVEY = (
+    f"SELECT 0, name, {_HEAD.format('priority')},"
     f" {_HEAD.format(_ID_OR_TENANTS)} FROM lines WHERE name IS NOT NULL"
     " UNION ALL SELECT 1, queue, NULL, NULL FROM asyncjobs_pauses"
     " UNION ALL SELECT 2, NULL, (SELECT min(due) FROM asyncjobs_nodes WHERE due IS NOT NULL),"
@@ -60,8 +60,11 @@ SURVEY: Query = (
     " FROM asyncjobs_meta WHERE name = 'version'"
     " UNION ALL SELECT 4, NULL, max(since), NULL FROM asyncjobs_snoozes"
     f" UNION ALL SELECT 5, name, until, CASE WHEN {IS_PROBING} THEN 1 END"
-    " FROM asyncjobs_snoozes WHERE name < 'k'",  # those of jobs, and none of the many of rates
+    " FROM asyncjobs_snoozes WHERE name < 'k'"  # those of jobs, and none of the many of rates
 )
+SURVEY: Query = (f"{lines_between(lines.PARKED, 'z')} {_SURVEY}",)
+SHORT_SURVEY: Query = (f"{lines_between(lines.PARKED, lines.READY)} {_SURVEY}",)
+"""Without the ready lines, which may be many, for a worker that has no room."""
 
 
 async def survey(tx: Tx) -> Survey:

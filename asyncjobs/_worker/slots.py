@@ -37,7 +37,7 @@ class Slots:
 
     @property
     def are_jobs_quick(self) -> bool:
-        return self._ahead.count > 0
+        return self._ahead.are_jobs_quick and self._ahead.count > 0
 
     def demand(self) -> Demand:
         """While jobs are quick, it asks for more than there is room for."""
@@ -55,9 +55,9 @@ class Slots:
             pools[LAST_CHANCE] = 0
         return Demand(max(0, min(MOST_CLAIMS, at_once + self._ahead.count)), at_once, pools)
 
-    def adapt(self) -> None:
+    def adapt(self, latency: float) -> None:
         for each in (self._ahead, *self._ahead_in.values()):
-            each.adapt(2 * MOST_CLAIMS)
+            each.adapt(2 * MOST_CLAIMS, latency)
 
     def stop_looking_ahead(self) -> None:
         for each in (self._ahead, *self._ahead_in.values()):

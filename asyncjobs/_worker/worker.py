@@ -87,6 +87,7 @@ class Worker:
         self._timer: asyncio.TimerHandle | None = None
         self._stall_timer: asyncio.TimerHandle | None = None
         self._claims_again_at, self._shares_taken = 0.0, 0
+        self._offered_at = self._latency = 0.0
         self._hung_threads, self._last_snooze = 0, 0
         # A group stays open until what follows its last job is known, which may be its next job.
         self._left_groups: list[Group] = []
@@ -101,7 +102,8 @@ class Worker:
     def offer(self, *, anyway: bool, may_claim: bool) -> Offer | None:
         if not (anyway or self.reports or self._wants_exchange or self._wants_review):
             return None
-        self.slots.adapt()
+        self.slots.adapt(self._latency)
+        self._offered_at = time.monotonic()
         self._reported_groups += self._left_groups
         self._left_groups = []
         count = size = 0
@@ -128,6 +130,8 @@ class Worker:
         self._wants_review |= offer.review_all and self.is_taking_work
 
     def receive(self, offer: Offer, reply: Reply) -> None:
+        if offer.demand.total:
+            self._latency += (min(time.monotonic() - self._offered_at, 0.1) - self._latency) / 8
         claims, self.paused = reply.claims, reply.paused
         if reply.statuses is not None:
             self._obey(reply, reply.statuses)
