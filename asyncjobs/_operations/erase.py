@@ -16,6 +16,7 @@ from .tickets import void_tickets
 from .workspace import Workspace
 
 _ROWS = 2000
+_KEYS_BY_ROOT = {"signals": "id", "output": "root, position"}
 
 
 async def delete(ref: Ref, force: bool, tx: Tx) -> None:
@@ -66,7 +67,7 @@ async def prune(ids: Sequence[int], status: str, cutoff: int, tx: Tx) -> None:
 
 async def erase(tx: Tx, tops: list[int]) -> None:
     """Delete locked nodes that have no parent, and as much below them as fits one transaction."""
-    room = _ROWS
+    room = 0 if tops and await _trim(tx, tops) else _ROWS
     while tops and room > 0:
         children = await tx.rows(
             f"SELECT id, CASE WHEN {exists('asyncjobs_nodes c WHERE c.parent = n.id')}"
@@ -92,6 +93,17 @@ async def erase(tx: Tx, tops: list[int]) -> None:
     tx.news.changed = True
 
 
+async def _trim(tx: Tx, roots: list[int]) -> bool:
+    """If their mail or output is too much for one transaction, delete some, and say so."""
+    for table, key in _KEYS_BY_ROOT.items():
+        rows = f"SELECT {key} FROM asyncjobs_{table} WHERE root {among(1)}"
+        if await tx.rows(f"{rows} LIMIT 1 OFFSET $2", roots, _ROWS):
+            sql = f"DELETE FROM asyncjobs_{table} WHERE ({key}) IN ({rows} LIMIT $2)"
+            await tx.execute(sql, roots, _ROWS)
+            return True
+    return False
+
+
 async def _remove(tx: Tx, ids: list[int]) -> None:
     if ids:
         await tx.retire_ids(max(ids))
@@ -100,7 +112,7 @@ async def _remove(tx: Tx, ids: list[int]) -> None:
         await void_tickets(tx, ids)
         for table in ("arguments", "history", "tags", "undos"):
             await tx.execute(f"DELETE FROM asyncjobs_{table} WHERE node {among(1)}", ids)
-        for table in ("signals", "output"):
+        for table in _KEYS_BY_ROOT:
             await tx.execute(f"DELETE FROM asyncjobs_{table} WHERE root {among(1)}", ids)
         await tx.execute(f"DELETE FROM asyncjobs_nodes WHERE id {among(1)}", ids)
 

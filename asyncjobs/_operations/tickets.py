@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 from .._queries.gates import FIRST_IN_ORDER
 from .._queries.loading import Loader
+from .._queries.rows import FAILED_WORK
 from .._queries.tenants import WAITER, Waiter
 from .._rules import lines
 from .._rules.node import Node
@@ -15,8 +16,7 @@ ORDERED = "ordered:"
 
 _SPEND = f"DELETE FROM asyncjobs_tickets WHERE node {among(1)}"
 _FAILED_WITH_TICKETS = (
-    f"root {among(1)} AND status = 'failed' AND kind = 'job'"
-    f" AND {exists('asyncjobs_tickets t WHERE t.node = n.id')}"
+    f"root {among(1)} AND {FAILED_WORK} AND {exists('asyncjobs_tickets t WHERE t.node = n.id')}"
 )
 
 

@@ -9,9 +9,16 @@ from .._stores.sql import among
 
 _NEXT = (
     "SELECT id, node FROM asyncjobs_undos WHERE scope = $1 AND failed = $2 AND id < $3"
-    " AND position <> $4 ORDER BY scope, failed, id DESC LIMIT 1"
+    " AND position <> $4 AND position >= $5 ORDER BY scope, failed, id DESC LIMIT 1"
 )
 _BEYOND_ALL = 2**62
+_DELETE = f"DELETE FROM asyncjobs_undos WHERE node {among(1)}"
+_CHANGES = {
+    "due": _DELETE,
+    "done": _DELETE,
+    "dropped": f"{_DELETE} AND failed = 0",
+    "failed": f"UPDATE asyncjobs_undos SET failed = 1 WHERE node {among(1)}",
+}
 
 
 async def save_undos(tree: Loader) -> None:
@@ -20,8 +27,7 @@ async def save_undos(tree: Loader) -> None:
         plans = [plan for _, plan in group]
         # Only one that has been restarted can be listed already.
         if ids := [plan.id for plan in plans if what != "due" or plan.state.run.number]:
-            change = "UPDATE {} SET failed = 1" if what == "failed" else "DELETE FROM {}"
-            await tx.execute(f"{change.format('asyncjobs_undos')} WHERE node {among(1)}", ids)
+            await tx.execute(_CHANGES[what], ids)
         if what == "due" and (
             rows := [(n.id, scope.id, at, 0) for n in plans for scope, at in scopes_of(n)]
         ):
@@ -41,7 +47,8 @@ async def supply_undos(tree: Loader) -> None:
             scope.id,
             int(undos.is_retrying),
             undos.row or _BEYOND_ALL,
-            _BEYOND_ALL if spared is None else spared,
+            # What a race's `then` has done stands with its winner.
+            *((_BEYOND_ALL, -_BEYOND_ALL) if spared is None else (spared, 0)),
         )
         if rows:
             [plan] = await tree.load([rows[0][1]])

@@ -30,6 +30,8 @@ SMALL_RESULT = f"CASE WHEN {BYTE_LENGTH}(n.result) <= {SMALL} THEN n.result END"
 # Each has an index. Leaving running jobs out of the first saves a tenth of a job's cost.
 UNCLAIMED_ROOT = "parent IS NULL AND worker IS NULL"
 CLAIMED_ROOT = "root IS NULL AND worker IS NOT NULL"
+FAILING_KINDS = "kind IN ('job', 'workflow', 'wait')"  # those that can fail by themselves
+FAILED_WORK = f"status = 'failed' AND {FAILING_KINDS}"
 
 _LARGE = {"args": "coalesce(n.args, (SELECT args FROM asyncjobs_arguments WHERE node = $1))"}
 _DECODERS = {kind: msgspec.json.Decoder(state).decode for kind, state in KINDS.items()}

@@ -11,7 +11,7 @@ from .._base.snapshot import Failure, Snapshot
 from .._rules.node import Node
 from .._stores.base import Tx
 from .loading import Loader
-from .rows import read_large
+from .rows import FAILED_WORK, read_large
 from .snapshots import arguments, snapshots
 
 _CANDIDATES = 20
@@ -56,7 +56,7 @@ async def _origin(tree: Loader, node: Node, error: Failure | None) -> Node:
         return node
     for after in node.id, 0:  # its members come after it, unless they were stored in advance
         for job in await tree.select(
-            "root = $1 AND status = 'failed' AND kind = 'job' AND id > $2 AND name = $3"
+            f"root = $1 AND {FAILED_WORK} AND id > $2 AND name = $3"
             f" ORDER BY root, id LIMIT {_CANDIDATES}",
             *(node.top.id, after, error.job),
         ):

@@ -8,7 +8,7 @@ from .._rules.node import DORMANT, ENDED, WAITING, WITH_ALLOWED_FAILURES, Node
 from .._stores.base import Tx
 from .._stores.sql import among, exists, lookup
 from .loading import Loader
-from .rows import CLAIMED_ROOT, UNCLAIMED_ROOT
+from .rows import CLAIMED_ROOT, FAILED_WORK, FAILING_KINDS, UNCLAIMED_ROOT
 from .secrets import masked_snapshots
 from .snapshots import is_failed_job
 
@@ -19,7 +19,7 @@ FAILED = ("failed",)
 WITH_FAILURES = (WITH_ALLOWED_FAILURES, "failed")  # a restart can turn the second into the first
 UNDER_WAY = ("pending", "running")
 
-_FAILED_BELOW = "f.root = n.id AND f.status = 'failed' AND f.kind = 'job'"
+_FAILED_BELOW = f"f.root = n.id AND {FAILED_WORK}"
 _CANDIDATES = 20
 
 
@@ -135,7 +135,7 @@ class Selection(NamedTuple):
             )
         if not self.is_waiting:
             below = exists(f"asyncjobs_nodes f WHERE {_FAILED_BELOW} AND f.name = {{0}}")
-            where.add(f"((n.kind = 'job' AND n.name = {{0}}) OR {below})", self.job)
+            where.add(f"(({FAILING_KINDS} AND n.name = {{0}}) OR {below})", self.job)
         elif self.job is not None:
             where.add(_has_below(f"{_is_job(DORMANT)} AND name = {{}}"), self.job)
         else:  # a chain that is at work is not waiting, whatever steps remain
@@ -200,7 +200,7 @@ async def with_failed_jobs(name: str | None, tree: Loader, roots: list[Node]) ->
 
 
 async def failed_job_names(tx: Tx) -> set[str]:
-    sql = "SELECT DISTINCT name FROM asyncjobs_nodes WHERE status = 'failed' AND kind = 'job'"
+    sql = f"SELECT DISTINCT name FROM asyncjobs_nodes WHERE {FAILED_WORK}"
     return {name for (name,) in await tx.rows(sql)}
 
 
@@ -238,7 +238,7 @@ async def _first_failed_job(tree: Loader, root: Node, name: str | None) -> Node 
         return root
     named = [] if name is None else [name]
     candidates = await tree.select(
-        f"root = $1 AND status = 'failed' AND kind = 'job'{' AND name = $2' * len(named)}"
+        f"root = $1 AND {FAILED_WORK}{' AND name = $2' * len(named)}"
         f" ORDER BY root, id LIMIT {_CANDIDATES}",
         root.id,
         *named,

@@ -14,6 +14,7 @@ from .._rules.views import snapshot_of, status_of
 from .._stores.base import Tx
 from .._stores.sql import among
 from .loading import Loader
+from .rows import FAILED_WORK
 
 
 async def snapshots(
@@ -130,7 +131,7 @@ async def failed_jobs(
     tree: Loader, node: Node, after: int, count: int
 ) -> tuple[list[Node], int | None]:
     page = await tree.select(
-        "root = $1 AND status = 'failed' AND kind = 'job' AND id > $2 ORDER BY root, id LIMIT $3",
+        f"root = $1 AND {FAILED_WORK} AND id > $2 ORDER BY root, id LIMIT $3",
         node.top.id,
         after,
         count,
@@ -141,8 +142,8 @@ async def failed_jobs(
 
 
 def is_failed_job(node: Node) -> bool:
-    """Whether the job itself failed in the current run, rather than a plan that it returned."""
-    if not node.state.has_function or node.state.has_started_work() or status_of(node) != "failed":
+    """Whether a job, workflow or wait itself failed in the current run, not a plan below it."""
+    if not node.state.is_cause_of_failure() or status_of(node) != "failed":
         return False
     path = node.path()
     # An undo that is tried again belongs to plans that the restart has yet to reach.

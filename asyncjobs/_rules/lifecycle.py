@@ -59,6 +59,8 @@ def conclude(tree: Tree, node: Node, outcome: Outcome, error: Failure | None = N
         return
     if state.outcome == "completed" and "undo" in node.spec.callbacks:
         tree.undo_news.append(("due", node))
+        source = state.source if state.result() == "source" else None
+        state.undos = replace(state.undos, input=source or node.id)
         for scope, _ in scopes_of(node):
             if not scope.state.undos.exist:
                 scope.state.undos = replace(scope.state.undos, exist=True)
@@ -89,6 +91,7 @@ def fail_unstarted(tree: Tree, node: Node, error: Failure) -> None:
     """Fail a node that is waiting."""
     if node.state.has_function:
         tally(tree, node, failed=1)
+        node.state.failed_unstarted()
     tree.failed.append(node)
     conclude(tree, node, "failed", error)
 
@@ -105,7 +108,7 @@ def finish(tree: Tree, node: Node) -> None:
     if node.up is None:
         if state.dispatched.stopped or state.dispatched.resuming:
             state.dispatched = replace(state.dispatched, stopped=False, resuming=False)
-        if state.allowed_failures and state.outcome == "completed":
+        if (state.allowed_failures or state.undos.failed) and state.outcome == "completed":
             node.status = WITH_ALLOWED_FAILURES
     else:
         if node.position >= 0:

@@ -10,7 +10,7 @@ from .cancel import cancel_mode
 from .lifecycle import reach
 from .node import CLOSING, DORMANT, ENDED, Node
 from .rewind import refresh, rewind
-from .runs import is_forgotten, is_void
+from .runs import is_forgotten, is_undone, is_void
 from .stop import lift_stop
 from .tree import Past, Tree
 from .views import status_of
@@ -44,11 +44,11 @@ def restart(tree: Tree, node: Node) -> None:
         if reason := _obstacle(tree, parent, child):
             raise _refusal(node, reason)
 
-    if status == "completed" and not _is_unfinished(node):
-        node.state.undos = replace(node.state.undos, is_undone=True)  # so that it starts over
     for each in path:
         each.state.refusal = None  # the caller has chosen where to resume
     path = _down_to_undone(path)
+    if node is path[-1] and status == "completed" and not _is_unfinished(node):
+        node.state.undos = replace(node.state.undos, is_undone=True)  # so that it starts over
     node = path[-1]
 
     # From the root down. A plan that completed is reopened for the one member alone.
@@ -65,7 +65,8 @@ def restart(tree: Tree, node: Node) -> None:
 
 
 def _is_unfinished(node: Node) -> bool:
-    return node.state.has_failure or node.state.callbacks.owed
+    state = node.state
+    return state.has_failure or state.callbacks.owed or state.undos.failed > 0
 
 
 def _is_chosen_step(node: Node) -> bool:
@@ -77,7 +78,9 @@ def _down_to_undone(path: list[Node]) -> list[Node]:
     for index, (parent, child) in enumerate(pairwise(path)):
         state = parent.state
         undone = not state.is_concurrent and state.undos.earliest
-        if state.undos.is_undone or (undone and undone < (child.position, True)):
+        if undone and undone < (child.position, True):
+            return path[: index + 1]
+        if is_undone(child):  # it starts over when it is reached, so nothing in it can be chosen
             return path[: index + 1]
     return path
 

@@ -31,7 +31,9 @@ def release(tree: Tree, parent: Node, child: Node, input: int | None) -> bool:
 def refresh(tree: Tree, node: Node) -> None:
     """Clear what earlier runs left in a node that has yet to be reached. Its parent comes first."""
     state = node.state
-    if node.stage == ENDED or (state.run.number and (is_void(node) or is_undone(node))):
+    if node.stage == ENDED or (
+        state.run.number and (is_void(node) or is_undone(node) or state.undos.earliest)
+    ):
         rewind(tree, node)
     elif state.cancel.own and not is_cancelled_ahead(node):
         state.cancel = Cancel()
@@ -61,14 +63,19 @@ def rewind(tree: Tree, node: Node, *, reopen: bool = False) -> None:
         total=old.total, size=old.size, ended=old.ended, input=old.input, step=old.step
     )
     new.dispatched, new.turn = old.dispatched, old.turn
-    new.undos = Undos(old.undos.exist, old.undos.has_failed, is_retrying=old.undos.has_failed)
+    new.active = old.active  # its undo, which a plan around it may be trying again
+    new.undos = Undos(old.undos.exist, input=old.undos.input)
+    if failed := old.undos.failed:
+        # One that had completed must not fail for them, as that would undo all the rest.
+        blocks = old.outcome != "completed" or starts_over or (reopen and old.has_steps)
+        new.undos = replace(new.undos, failed=failed, is_retrying=True, blocks=blocks)
     new.run = Run(number, 0 if node.up is None else node.up.state.run.number, resumed_in=number)
     new.keep_across_runs(old)
     if starts_over:
         new.run = replace(new.run, started_over_in=number)
         new.start(node)
         if "undo" in node.spec.callbacks and not old.undos.is_undone:
-            tree.undo_news.append(("gone", node))  # with the result that it would need
+            tree.undo_news.append(("dropped", node))  # with the result that it would need
         tally(tree, node.container, new.total - old.total, 0 if void else -old.completed)
     else:
         is_served = old.run.delay_served or _has_served_delay(node, old)

@@ -12,8 +12,9 @@ def is_void(node: Node) -> bool:
     """Whether nothing that it did before counts: callbacks fire anew, and `rerun` goes deep."""
     if (up := node.up) is None:
         return False
-    above = up.state.run
-    return node.state.run.parents < (above.number if node.position < 0 else above.started_over_in)
+    if node.position < 0:
+        return node.state.run.parents < up.state.run.number and not _is_owed_undo(node)
+    return node.state.run.parents < up.state.run.started_over_in
 
 
 def is_undone(node: Node) -> bool:
@@ -31,6 +32,8 @@ def is_forgotten(node: Node) -> bool:
     while (up := node.up) is not None:
         if node.position >= 0 and up.state.makes_members:
             return False  # new members are made, and the old ones are history
+        if _is_owed_undo(node):
+            return False
         if is_void(node):
             return True
         node = up
@@ -43,6 +46,8 @@ def is_unreached(node: Node) -> bool:
         return node.stage == DORMANT
     if is_forgotten(node):
         return True
+    if _is_owed_undo(node):
+        return False
     if node.position >= 0:
         if node.state.outcome == "completed" or up.state.keeps_as_ended(up, node):
             return False
@@ -72,3 +77,8 @@ def is_cancel_coming(node: Node) -> bool:
             return True
         node = up
     return bool(cancel_mode(node))
+
+
+def _is_owed_undo(node: Node) -> bool:
+    """An undo that did not complete stands, whatever becomes of its plan, until it is retried."""
+    return node.role == "undo" and node.state.outcome in ("failed", "cancelled")

@@ -65,14 +65,19 @@ class Callbacks(Record, frozen=True):
 class Undos(Record, frozen=True):
     # Of those below it, as their scope.
     exist: bool = False
-    has_failed: bool = False
+    failed: int = 0
     is_retrying: bool = False
     """It has been restarted, and first runs those that failed."""
+    blocks: bool = False
+    """It fails if one fails again, or it would do anew what has not been taken back."""
     running: int | None = None
     """The id of the plan that is being undone."""
     row: int | None = None
     """How far down the stored list it has got."""
     done_for: Outcome | None = None
+
+    input: int | None = None
+    """The node with the result for its own undo, which a restart may come before."""
 
     # What a restart must do again.
     is_undone: bool = False
@@ -199,6 +204,9 @@ class State(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True, gc=F
     def never_reached(self, jobs: int) -> None:
         """It has ended, and this many of its jobs count as cancelled without having been."""
 
+    def failed_unstarted(self) -> None:
+        """It has failed while it waited."""
+
     def spared_by_undo(self) -> int | None:
         """The member that stands, if it has completed and yet undoes the others."""
         return None
@@ -258,6 +266,10 @@ class State(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True, gc=F
         return self.step
 
     def is_abandoned(self, member: Node) -> bool:
+        return False
+
+    def is_cause_of_failure(self) -> bool:
+        """For one that has failed: whether by itself, and not through a member or a callback."""
         return False
 
     def is_cancel_defied(self) -> bool:

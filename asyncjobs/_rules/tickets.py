@@ -42,5 +42,5 @@ def later_members(job: Node) -> list[tuple[Node, Node]]:
 
 
 def has_dealt_with_failures(plan: Node) -> bool:
-    """A flow or a workflow that completes is done with its failed steps: no restart runs them."""
-    return plan.state.makes_members and plan.kind != "job" and plan.state.outcome == "completed"
+    """One of these that completes is done with its failed members: no restart runs them."""
+    return plan.kind in ("flow", "workflow", "race") and plan.state.outcome == "completed"

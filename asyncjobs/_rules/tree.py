@@ -75,7 +75,7 @@ class Tree:
         self.moved: list[tuple[int, Node, int]] = []
         """A hidden node, the batch that its members go to, and their first position there."""
         self.history: list[tuple[Node, Past]] = []
-        self.undo_news: list[tuple[Literal["due", "failed", "gone"], Node]] = []
+        self.undo_news: list[tuple[Literal["due", "failed", "done", "dropped"], Node]] = []
         self.output: list[tuple[int, Node, int, str]] = []
         """Each entry's position, its job, the attempt and the value."""
         self.joined: dict[str, Gate] = {}

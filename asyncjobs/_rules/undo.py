@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from .lifecycle import conclude, scopes_of
 from .node import CLOSING, Node
 from .rewind import release
+from .runs import is_void
 from .stop import count_clean_up
 from .tree import Tree
 
@@ -28,24 +29,24 @@ def start_undo(tree: Tree, scope: Node, plan: Node, row: int) -> None:
     scope.state.undos = replace(scope.state.undos, running=plan.id, row=row)
     if scope.stage == CLOSING:  # else it is tried again, and has left its marks
         _mark(tree, scope, plan)
-    release(tree, plan, callback, plan.id)
+    release(tree, plan, callback, plan.state.undos.input)
     count_clean_up(tree, callback, 1)
     tree.touch(plan)
 
 
 def undo_ended(tree: Tree, plan: Node, callback: Node) -> None:
     scope = next(each for each in plan.path() if each.state.undos.running == plan.id)
-    scope.state.undos = replace(scope.state.undos, running=None)
+    state, ended = scope.state, callback.state
+    state.undos = replace(state.undos, running=None)
     tree.schedule(scope)
-    if callback.state.outcome == "completed":
-        tree.undo_news.append(("gone", plan))
-        return
-    tree.undo_news.append(("failed", plan))
-    for each, _ in scopes_of(plan):
-        each.state.undos = replace(each.state.undos, has_failed=True)
-        tree.touch(each)
-    if scope.state.undos.is_retrying and scope.state.outcome is None:
-        scope.state.outcome, scope.state.error = callback.state.outcome, callback.state.error
+    has_failed = ended.outcome != "completed"
+    tree.undo_news.append(("failed" if has_failed else "done", plan))
+    if change := has_failed - state.undos.is_retrying:
+        for each, _ in scopes_of(plan):
+            each.state.undos = replace(each.state.undos, failed=each.state.undos.failed + change)
+            tree.touch(each)
+    if has_failed and state.undos.blocks and state.outcome is None:
+        state.outcome, state.error = ended.outcome, ended.error
 
 
 def end_undos(tree: Tree, scope: Node) -> None:
@@ -54,10 +55,9 @@ def end_undos(tree: Tree, scope: Node) -> None:
     if not state.undos.is_retrying:
         state.undos = replace(state.undos, row=None, done_for=state.outcome)
     else:
-        has_failed = state.outcome is not None
-        state.undos = replace(state.undos, row=None, is_retrying=False, has_failed=has_failed)
-        if has_failed:
-            conclude(tree, scope, "failed")
+        state.undos = replace(state.undos, row=None, is_retrying=False, blocks=False)
+        if state.outcome is not None:
+            conclude(tree, scope, state.outcome)
             return
     tree.schedule(scope)
 
@@ -68,7 +68,12 @@ def _mark(tree: Tree, scope: Node, plan: Node) -> None:
     # A race that has completed undoes its losers, and stays as it is.
     end = path.index(scope) + (scope.state.outcome != "completed")
     for child, up in pairwise(path[:end]):
-        if child.position >= 0:
-            here, before = (child.position, child is not plan), up.state.undos.earliest
-            up.state.undos = replace(up.state.undos, earliest=min(here, before or here))
-            tree.touch(up)
+        state = up.state
+        if child.position < 0:
+            state.callbacks = replace(state.callbacks, owed=True)
+        elif state.makes_members and (is_void(child) or state.is_abandoned(child)):
+            return  # nothing rests on it any more
+        else:
+            here = child.position, child is not plan
+            state.undos = replace(state.undos, earliest=min(here, state.undos.earliest or here))
+        tree.touch(up)

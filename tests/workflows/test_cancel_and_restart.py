@@ -1,4 +1,5 @@
 import asyncio
+import contextlib
 
 import pytest
 
@@ -15,7 +16,7 @@ from asyncjobs import (
 )
 
 from ..support.waiting import counts, ended, listed, reaches, result, until
-from .jobs import broken, do, done, gates, go, hold, take_back, undoable
+from .jobs import broken, do, done, gates, go, hold, number, take_back, undoable
 
 
 @workflow
@@ -63,6 +64,79 @@ async def test_a_cancel_between_a_step_and_the_next_turn_skips_no_clean_up(db, c
     async with Runtime(db):
         assert {(await ended(each)).status for each in (handle, unbegun)} == {"cancelled"}
     assert done == ["cleaned"]
+
+
+async def test_a_cancel_right_after_a_restart_skips_no_clean_up(db, client):
+    @workflow
+    async def books() -> None:
+        try:
+            await do("book")
+            await undoable("charge")
+            await do("ship")
+        except asyncio.CancelledError:
+            await do("cleaned")
+            raise
+
+    broken.add("ship")
+    async with Runtime(db):
+        await ended(handle := await client.dispatch(books()))
+    await handle.restart(), await handle.cancel()
+    async with Runtime(db):
+        await ended(handle)
+    assert done == ["book", "charge", "uncharge", "cleaned"]
+
+
+async def test_a_loser_whose_code_no_longer_fits_waits_to_clean_up(db, client):
+    first = "old"
+
+    @workflow
+    async def loser() -> None:
+        try:
+            await do(first)
+            await go.wait()
+        finally:
+            await do("cleaned")
+
+    async with Runtime(db):
+        handle = await client.dispatch(race([loser(), number.wait()]))
+        await reaches((await listed(handle.members()))[0], step="go")
+    first = "new"
+    async with Runtime(db):
+        await handle.send(number, 1)
+        assert (await ended(handle)).error.type == "Diverged"
+        first = "old"
+        await handle.restart()
+        assert await result(handle) == 1
+    assert done == ["old", "cleaned"]
+
+
+async def test_undoing_an_abandoned_step_does_not_bring_it_back(runtime):
+    @workflow
+    async def lenient() -> None:
+        with contextlib.suppress(JobFailed):
+            await do("optional")
+        await chain(undoable("charge"))
+        await do("ship")
+
+    broken.add("optional")
+    await result(handle := await runtime.dispatch(lenient()))
+    broken.add("ship")
+    await (await listed(handle.members()))[0].restart()
+    await ended(handle)
+    broken.clear()
+    await handle.restart()
+    await result(handle)
+    assert done[-2:] == ["charge", "ship"]
+    steps = [entry.status for entry in await handle.history() if entry.kind == "step"]
+    assert steps.count("abandoned") == 3
+
+
+async def test_one_that_expired_counts_once_after_a_restart(timed, clock):
+    handle = await timed.dispatch(three().options(delay=10, expires=5))
+    await clock.advance(5)
+    assert [each.error.type for each in await listed(handle.failures())] == ["Expired"]
+    await handle.restart()
+    assert counts(await handle.snapshot()).keys() <= {"pending", "running", "completed"}
 
 
 async def test_a_workflow_that_loses_a_race_cleans_up(runtime):

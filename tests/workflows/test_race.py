@@ -1,5 +1,6 @@
 import asyncio
 import contextlib
+from datetime import timedelta
 
 import pytest
 
@@ -62,14 +63,34 @@ async def test_a_restart_does_not_change_the_winner(runtime):
     assert "slow" not in done and done.count("fast") == 1
 
 
-async def test_a_winner_that_was_undone_races_again(runtime):
+async def test_a_winner_that_was_undone_runs_again_and_loses_to_no_old_timeout(timed, clock):
     broken.add("ship")
-    handle = await runtime.dispatch(chain(race([undoable("a"), go.wait()]), do("ship")))
+    handle = await timed.dispatch(chain(race([undoable("a"), sleep(60)]), do("ship")))
     await ended(handle)
     broken.clear()
+    await clock.advance(3600)
     await handle.restart()
     await result(handle)
     assert done == ["a", "una", "a", "ship"]
+
+
+async def test_what_its_then_did_is_not_undone_with_the_losers(runtime):
+    await runtime.run(race([do("a")]).then(undoable("tell")))
+    assert done == ["a", "tell"]
+
+
+async def test_a_losers_failed_undo_outlives_pruning_and_is_retried(timed, clock):
+    broken.add("unbook")
+    handle = await timed.dispatch(race([chain(undoable("book"), go.wait()), hold("winner")]))
+    await until(lambda: "book" in done)
+    gates["winner"].set()
+    await result(handle)
+    await clock.advance(timedelta(days=30))
+    broken.clear()
+    await handle.restart()
+    assert await result(handle) == "winner"
+    assert done[-2:] == ["winner", "unbook"]
+    assert await listed(handle.failures()) == []
 
 
 def test_a_race_needs_plans():

@@ -3,7 +3,7 @@ import pytest
 from asyncjobs import PREVIOUS, InvalidPlan, batch, chain, flow, job, step
 
 from ..support.waiting import counts, ended, listed, result, until
-from .jobs import broken, do, done, gates, hold, take_back, undoable
+from .jobs import broken, do, done, gates, go, hold, take_back, undoable
 
 
 def order():
@@ -126,6 +126,81 @@ async def test_work_whose_callback_failed_is_undone_too(runtime):
     handle = await runtime.dispatch(chain(undoable("a"), undoable("b").then(do("tell"))))
     await ended(handle)
     assert done == ["a", "b", "unb", "una"]
+
+
+async def test_what_a_then_did_is_done_again_once_it_was_undone(runtime):
+    broken.add("ship")
+    handle = await runtime.dispatch(chain(do("order").then(undoable("charge")), do("ship")))
+    await ended(handle)
+    broken.clear()
+    await handle.restart()
+    await result(handle)
+    assert done == ["order", "charge", "uncharge", "charge", "ship"]
+
+
+async def test_an_undo_that_fails_again_does_not_undo_a_batch_that_had_completed(runtime):
+    broken.update(["ship", "unbad"])
+    members = [undoable("good"), chain(undoable("bad"), do("ship"))]
+    handle = await runtime.dispatch(batch(members, allow_failures=True, concurrency=1))
+    await result(handle)
+    await handle.restart()
+    good, bad = await result(handle)
+    assert (good, bad.message, done) == ("good", "unbad is broken", ["good", "bad"])
+
+
+async def test_what_is_undone_while_a_restart_is_on_its_way_there_runs_again(runtime):
+    broken.add("other")
+    both = batch([undoable("charge"), do("other")], allow_failures=True)
+    handle = await runtime.dispatch(chain(do("login").options(rerun=True), both))
+    await result(handle)
+    broken.add("login")
+    [_, inner] = await listed(handle.members())
+    await (await listed(inner.members()))[1].restart()
+    await ended(handle)
+    broken.clear()
+    await handle.restart()
+    await result(handle)
+    assert [each for each in done if "charge" in each] == ["charge", "uncharge", "charge"]
+
+
+async def test_an_undo_gets_the_result_although_its_plan_was_restarted_since(runtime):
+    broken.add("tell")
+    charge = chain(do("charge")).then(do("tell")).undo(take_back(PREVIOUS))
+    members = [do("first").options(rerun=True), charge]
+    handle = await runtime.dispatch(batch(members, allow_failures=True, concurrency=1))
+    await result(handle)
+    await runtime.pause("default")
+    await handle.restart()
+    await (await listed(handle.members()))[1].cancel()
+    await handle.cancel()
+    await runtime.resume("default")
+    await ended(handle)
+    assert done == ["first", "charge", "uncharge"]
+
+
+async def test_a_failed_undo_stays_listed_and_resumes_where_it_failed(runtime):
+    broken.update(["tell", "refund"])
+    charge = do("charge").then(do("tell")).undo(chain(do("void"), do("refund")))
+    handle = await runtime.dispatch(batch([chain(charge)]))
+    await ended(handle)
+    await handle.restart()
+    await ended(handle)
+    assert [each.args["what"] for each in await listed(handle.failures())] == ["refund"]
+    assert done == ["charge", "void"]
+
+
+async def test_restarting_deep_in_a_step_that_is_to_start_over_leaves_the_counts_right(runtime):
+    broken.add("ship")
+    first = go.wait().undo(do("tell"))
+    lenient = batch([returns_order()], allow_failures=True)
+    handle = await runtime.dispatch(chain(first, lenient, do("ship")))
+    await handle.send(go), await ended(handle), await handle.restart()
+    deep = (await listed(handle.members()))[1]
+    for _ in range(3):
+        deep = (await listed(deep.members()))[-1]
+    broken.clear()
+    await deep.restart(), await handle.send(go), await result(handle)
+    assert counts(await handle.snapshot()) == {"completed": 7}
 
 
 async def test_nothing_is_undone_after_success_nor_by_a_plans_own_failure(runtime):

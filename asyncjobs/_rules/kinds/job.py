@@ -149,6 +149,9 @@ class JobState(ChainState):
     def last_worker(self) -> str | None:
         return self.worker
 
+    def is_cause_of_failure(self) -> bool:
+        return not self.returned
+
     def is_cancel_defied(self) -> bool:
         return self.defied_cancel
 

@@ -44,8 +44,8 @@ class RaceState(BatchState):
         return self.winner if self.winner is not None else self.only_member
 
     def rewind(self, node: Node, old: Self, *, reopen: bool) -> None:
-        # Its winner stays, unless that was undone.
-        self.only_member = None if old.undos.earliest else old.result_member()
+        # Even if it was undone: the losers' time has run on, so a timeout would win at once.
+        self.only_member = old.result_member()
         if self.only_member is not None:
             self.cursor, self.restarted = old.size, (self.only_member,)
 

@@ -63,6 +63,9 @@ class WaitState(SleepState):
     def result(self) -> Literal["own"]:
         return "own"
 
+    def is_cause_of_failure(self) -> bool:
+        return not self.result_is_kept
+
     def waits_for(self, node: Node) -> str | None:
         if node.stage != OPEN:
             return None

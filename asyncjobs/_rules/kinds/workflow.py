@@ -90,6 +90,12 @@ class WorkflowState(JobState):
     def fails_with_member(self, node: Node) -> bool:
         return self.returned
 
+    def failed_unstarted(self) -> None:
+        self.raised = True
+
+    def is_cause_of_failure(self) -> bool:
+        return self.raised
+
     def never_reached(self, jobs: int) -> None:
         self.unreached = jobs
 
@@ -215,6 +221,7 @@ class WorkflowState(JobState):
 
     def _wait_for_turn(self, node: Node) -> None:
         node.stage = WAITING
+        self.is_under_way |= self.last_member() is not None  # so a cancel reaches its clean-up
         if is_stopped(node):
             node.line = lines.stopped_line(node.root or node.id)
         else:
@@ -223,8 +230,9 @@ class WorkflowState(JobState):
             node.line = lines.job_line(self.ready_line(node, holds_permits), node.queue, node.name)
 
     def _stop_or_end(self, tree: Tree, node: Node, error: Failure | None) -> None:
-        """Its code no longer fits its steps. Only what nothing can stop has to end."""
-        if self.outcome is None and not is_in_finally(node) and stop(tree, node.top, error):
+        """Its code no longer fits its steps. It ends only if a user wants that, or must."""
+        is_given_up = any(each.state.cancel.own for each in node.path())
+        if not (is_given_up or is_in_finally(node)) and stop(tree, node.top, error):
             self.error = error
             self._wait_for_turn(node)
         else:

@@ -16,6 +16,10 @@ ALTER TABLE asyncjobs_nodes RENAME COLUMN twin TO unique_key;
 CREATE INDEX asyncjobs_waiting ON asyncjobs_nodes (root, line)
     WHERE root IS NOT NULL AND line IS NOT NULL;
 
+DROP INDEX asyncjobs_failed;
+CREATE INDEX asyncjobs_failed ON asyncjobs_nodes (root, id, name)
+    WHERE status = 'failed' AND kind IN ('job', 'workflow', 'wait');
+
 UPDATE asyncjobs_nodes SET worker = 1 WHERE worker IS NOT NULL;
 ALTER TABLE asyncjobs_nodes ADD COLUMN tenant {text} NOT NULL DEFAULT '';
 DROP INDEX asyncjobs_lines;
