@@ -15,6 +15,8 @@ from .application import write_beside
 from .checker import Checker
 from .faults import Faults
 from .fleet import Fleet
+from .order_checks import check_orders
+from .orders import Orders
 from .plans import random_plan
 from .sharing import Sharing
 from .stored import results_since
@@ -37,6 +39,7 @@ async def run_round(
             async with Runtime(db, work=False) as client:
                 user = User(client, Random(f"plans {seed}"))
                 sharing = Sharing(user, Random(f"sharing {seed}"))
+                orders = Orders(client, Random(f"orders {seed}"), user.counts)
                 Faults.prepare(db, postgres)
                 fleet = Fleet(db, pipe, 3 if with_faults else 1, sabotage)
                 faults = Faults(Random(f"faults {seed}"), fleet, db, postgres)
@@ -46,6 +49,7 @@ async def run_round(
                         tasks.create_task(user.keep_busy(seconds, steers=with_faults))
                         tasks.create_task(sharing.keep_busy(seconds))
                         if with_faults:
+                            tasks.create_task(orders.keep_busy(seconds, patience))
                             tasks.create_task(faults.inflict(seconds, kill_interval))
                         if with_faults and postgres is None:
                             problems = await write_beside(db, user, Random(seed), seconds)
@@ -56,6 +60,8 @@ async def run_round(
     checker = Checker(lines, user.facts, endings, crashed, results)
     problems += checker.check() + [f"bug: a worker exited with {code}" for code in deaths]
     problems += sharing.check(checker.runs, lines)
+    found, user.counts["orders fully judged"] = check_orders(orders.all, checker.runs, lines)
+    problems += found
     statuses = Counter(final.status.value for final in endings.values() if final is not None)
     totals = Counter(jobs=checker.job_count, plans=len(endings))
     return Round(problems, totals + faults.counts + user.counts + statuses, lines)

@@ -80,7 +80,7 @@ class Checker:
         for plan in self._runs.keys() - self._facts.keys():
             if plan.startswith(jobs.CHILD):
                 self._check_reruns(plan, Facts(plan), self._runs[plan])
-            elif not self._may_be_lost(plan):
+            elif not (plan.startswith(jobs.ORDER) or self._may_be_lost(plan)):
                 self._report("phantom", plan, "ran, although its dispatch was refused")
         for plan, facts in self._facts.items():
             if self._endings[plan] is None and self._may_be_lost(plan):

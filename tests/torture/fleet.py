@@ -5,13 +5,14 @@ import logging
 import multiprocessing
 import os
 import signal
+import time
 
 import uvloop
 
 from asyncjobs import Runtime, StoreError
 from asyncjobs._stores import presence
 
-from . import jobs, ledger, sharing  # noqa: F401 - defines the jobs
+from . import jobs, ledger, orders, sharing  # noqa: F401 - defines the jobs
 
 LEASE = 3.0
 """Instead of 30 s, so that a freeze of a few seconds gets a worker's jobs rescued."""
@@ -62,7 +63,7 @@ class _LogToLedger(logging.Handler):
 
 def _main(db, pipe, sabotage, options):
     ledger.attach(pipe)
-    presence.LEASE = LEASE
+    presence.LEASE, orders.born = LEASE, time.time()
     logging.basicConfig(handlers=[_LogToLedger()], level=logging.WARNING)
     if sabotage is not None:
         sabotage()

@@ -17,6 +17,8 @@ RATE, RATE_SPAN = 40, 0.2
 VALUE_LENGTH = 8
 CHILD = "child-"
 """How the tag of a job begins that another job dispatched. It is a plan of its own."""
+ORDER = "order-"
+"""How an order's tag begins. Its steps may be undone and run again, so it has its own checks."""
 
 _DOCUMENT = json.dumps([{"number": number} for number in range(10_000)])
 

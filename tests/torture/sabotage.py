@@ -6,11 +6,17 @@ from msgspec.structs import replace
 
 from asyncjobs._operations import admission
 from asyncjobs._queries import rows, tenants
-from asyncjobs._rules import advance, callbacks, lifecycle, rewind
+from asyncjobs._rules import advance, attempts, callbacks, lifecycle, output, rewind, undo
 from asyncjobs._rules.kinds import job
 from asyncjobs._rules.kinds.batch import BatchState
 from asyncjobs._rules.kinds.chain import ChainState
+from asyncjobs._rules.kinds.wait import WaitState
+from asyncjobs._rules.kinds.workflow import WorkflowState
 from asyncjobs._worker.worker import Worker
+from asyncjobs._worker.workflows.context import WorkflowContext
+from asyncjobs._worker.workflows.memory import Executions
+
+from . import orders
 
 
 def skip_callbacks():
@@ -75,6 +81,47 @@ def ignore_tenants():
     rows.LINE_ORDER = "priority DESC, id"
 
 
+def skip_undos():
+    callbacks.owes_undos = lambda node: False
+
+
+def forget_what_was_undone():
+    undo._mark = lambda tree, scope, plan: None
+
+
+def garble_signals():
+    WaitState.take = lambda state, tree, node, value: state._complete(tree, node, "f" * 8)
+
+
+def lose_some_output():
+    attempts.emit = lambda tree, node, attempt, values: output.emit(tree, node, attempt, values[1:])
+
+
+def end_cancelled_workflows_at_once():
+    advance_as_usual = WorkflowState.advance
+
+    def hasty(state, tree, node):
+        advance_as_usual(state, tree, node)
+        if state.is_winding_down() and not state.active:
+            lifecycle.conclude(tree, node, "cancelled")
+
+    WorkflowState.advance = hasty
+
+
+def answer_changed_without_looking():
+    WorkflowContext.has_changed = lambda context, label: context.is_replaying
+    Executions.keep = lambda memory, workflow, execution: execution.drop()
+    orders.is_newer_than = lambda began: True
+
+
+ORDER_SABOTAGE = {
+    skip_undos: "undo",
+    forget_what_was_undone: "saga",
+    garble_signals: "signal",
+    lose_some_output: "output",
+    end_cancelled_workflows_at_once: "clean-up",
+    answer_changed_without_looking: "replay",
+}
 SABOTAGE = {
     ignore_tickets: "ordered",
     ignore_tenants: "turns",

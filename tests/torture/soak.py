@@ -9,6 +9,7 @@ import os
 import statistics
 import sys
 import time
+from collections import Counter
 from random import Random
 
 import psutil
@@ -18,9 +19,11 @@ from asyncjobs import Runtime
 from . import ledger
 from .__main__ import fresh_store
 from .fleet import Fleet
+from .orders import Orders
 from .plans import random_plan
 
 _PLANS_A_SECOND = 15
+_PLANS_AN_ORDER = 5
 _KEEP = 20
 _SAMPLE_INTERVAL = 5
 _TOLERANCE = 1.25
@@ -42,7 +45,7 @@ def main():
 
 
 async def soak(store, seconds):
-    samples, random, jobs = [], Random(store), []
+    samples, random, jobs, ordering = [], Random(store), [], []
     with fresh_store(store) as (db, server):
         if server is not None:
             # Its log levels off only after several checkpoints, by default five minutes apart.
@@ -50,16 +53,18 @@ async def soak(store, seconds):
             server.sql("SELECT pg_reload_conf()")
         async with Runtime(db, work=False) as client, asyncio.TaskGroup() as tasks:
             with contextlib.closing(Fleet(db, os.devnull, 2, keep=_KEEP)) as fleet:
-                began = time.monotonic()
+                began, orders = time.monotonic(), Orders(client, random, Counter())
                 for number in itertools.count():
                     await asyncio.sleep(began + number / _PLANS_A_SECOND - time.monotonic())
                     if time.monotonic() > began + seconds:
                         break
                     plan, _ = random_plan(random, "p", is_steady=True)
                     tasks.create_task(_see_through(client, plan, jobs))
+                    if not number % _PLANS_AN_ORDER:
+                        ordering.append(tasks.create_task(_see_order_through(orders)))
                     if not number % (_PLANS_A_SECOND * _SAMPLE_INTERVAL) and number:
                         samples.append(await asyncio.to_thread(_measure, fleet, db, server))
-                while len(jobs) < number:
+                while len(jobs) < number or not all(task.done() for task in ordering):
                     await asyncio.sleep(0.1)
 
     # The first quarter is for caches to fill, and for pruning to begin.
@@ -84,6 +89,12 @@ async def _see_through(client, plan, jobs):
     if final.status in ("stopped", "failed") or final.failed:
         await handle.delete(force=True)
     jobs.append(final.completed + final.failed)
+
+
+async def _see_order_through(orders):
+    handle = await orders.see_through(order := orders.new_order())
+    if order.final.status == "failed":
+        await handle.delete()
 
 
 def _measure(fleet, db, server):

@@ -9,7 +9,8 @@ def results_since(db, microseconds):
     rows = sql(
         db,
         f"SELECT id || ' ' || token || ' ' || substr(result, 2, {VALUE_LENGTH})"
-        f" FROM asyncjobs_nodes WHERE result LIKE '\"%' AND created_at >= {microseconds}",
+        f" FROM asyncjobs_nodes WHERE result LIKE '\"%' AND kind = 'job'"
+        f" AND created_at >= {microseconds}",
     )
     return {
         f"{int(id):x}-{int(token) % 2**64:016x}": value for id, token, value in map(str.split, rows)

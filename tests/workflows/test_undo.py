@@ -1,6 +1,6 @@
 import pytest
 
-from asyncjobs import PREVIOUS, InvalidPlan, batch, chain, flow, job, step
+from asyncjobs import PREVIOUS, InvalidPlan, InvalidState, batch, chain, flow, job, step
 
 from ..support.waiting import counts, ended, listed, result, until
 from .jobs import broken, do, done, gates, go, hold, take_back, undoable
@@ -201,6 +201,20 @@ async def test_restarting_deep_in_a_step_that_is_to_start_over_leaves_the_counts
     broken.clear()
     await deep.restart(), await handle.send(go), await result(handle)
     assert counts(await handle.snapshot()) == {"completed": 7}
+
+
+@pytest.mark.parametrize("shape", [order, order_flow])
+async def test_a_members_restart_skips_no_undone_step_after_a_run_that_got_nowhere(runtime, shape):
+    broken.update(["ship", "uncharge"])
+    await ended(handle := await runtime.dispatch(shape()))
+    await handle.restart(), await ended(handle)
+    broken.clear()
+    try:
+        await (await listed(handle.members()))[-1].restart()
+    except InvalidState:
+        await handle.restart()
+    await result(handle)
+    assert done[-5:] == ["uncharge", "reserve", "note", "charge", "ship"]
 
 
 async def test_nothing_is_undone_after_success_nor_by_a_plans_own_failure(runtime):
