@@ -4,6 +4,7 @@ import contextlib
 import inspect
 import logging
 import sys
+from functools import lru_cache
 from typing import Any
 
 from .sentry import reported_once
@@ -22,7 +23,7 @@ _level = logging.NOTSET
 def enabled(level: int) -> bool:
     """Whether an event of this level would be kept. Ask once for many events."""
     if not has_own_structlog():
-        return standard(OWN).isEnabledFor(level)
+        return _is_enabled(standard(OWN), level)
     logger = _structured(OWN)
     check = getattr(logger, "is_enabled_for", None) or getattr(logger, "isEnabledFor", None)
     try:
@@ -55,9 +56,20 @@ def standard(name: str) -> logging.Logger:
     """Only the application registers our loggers, as `dictConfig` disables those that it finds."""
     if OWN in logging.root.manager.loggerDict or name not in (OWN, JOBS):
         return logging.getLogger(name)
-    logger = logging.Logger(name, _level)
+    return _unregistered(name, _level)
+
+
+@lru_cache
+def _unregistered(name: str, level: int) -> logging.Logger:
+    logger = logging.Logger(name, level)
     logger.parent = logging.root
     return logger
+
+
+def _is_enabled(logger: logging.Logger, level: int) -> bool:
+    """`isEnabledFor` has a cache, which is cleared only for loggers that are registered."""
+    is_off = logger.disabled or level <= logger.manager.disable
+    return not is_off and level >= logger.getEffectiveLevel()
 
 
 def set_default_level(level: int) -> None:
@@ -134,16 +146,21 @@ def _from_structlog(_logger: object, method: str, fields: Any) -> Any:
     raise sys.modules["structlog"].DropEvent
 
 
+@lru_cache(maxsize=256)
+def _template(name: str, *keys: str) -> str:
+    slots = [f"{key.replace('%', '%%')}=%s" for key in keys]
+    return printable(" ".join([name.replace("%", "%%") if slots else name, *slots]))
+
+
 def _to_logging(
     to: str, level: int, name: str, error: BaseException | None, fields: dict[str, Any]
 ) -> None:
     """The fields are in the message, for plain formats, and are attributes, for structured ones."""
-    if not (logger := standard(to)).isEnabledFor(level):
+    if not _is_enabled(logger := standard(to), level):
         return
     trace = fields.pop("exception", None)
     # Error trackers group by the template, so the values stay out of it.
-    slots = [f"{key.replace('%', '%%')}=%s" for key in fields]
-    template = printable(" ".join([name.replace("%", "%%") if slots else name, *slots]))
+    template = _template(name, *fields)
     values = tuple([printable(repr(value)) for value in fields.values()])
     caller = sys._getframe(1)
     while caller.f_back and caller.f_globals.get("__name__", "").startswith(_NOT_CALLERS):

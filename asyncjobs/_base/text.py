@@ -25,7 +25,7 @@ def printable(text: str, *, multiline: bool = False) -> str:
     """Spell out whatever a terminal or a log would act on."""
     if multiline:
         return "\n".join(map(printable, text.split("\n")))
-    return _UNPRINTABLE.sub(_escaped, text)
+    return text if text.isascii() and text.isprintable() else _UNPRINTABLE.sub(_escaped, text)
 
 
 def storable(text: str, limit: int) -> str:

@@ -12,10 +12,12 @@ from .._rules.node import STAGED, Node
 from .._rules.tree import Tree
 from .._stores.base import Query, Tx
 from .._stores.sql import among, lookup, triples
-from .rows import COLUMNS, WITH_ARGS, as_broken, from_row
+from .rows import COLUMNS, LOADED, WITH_ARGS, as_broken, from_row
 
 Range = tuple[int, int, int]
 """A parent's id, and the first and the last position of some of its children."""
+
+_ID = LOADED.index("id")
 
 
 class Loader(Tree):
@@ -31,13 +33,14 @@ class Loader(Tree):
         """Nodes for rows of `COLUMNS`. One that is at hand already stays as it is."""
         nodes, at_hand = [], self.nodes
         for row in rows:
+            if row[_ID] in at_hand:
+                nodes.append(at_hand[row[_ID]])
+                continue
             try:
                 node = from_row(row)
             except (msgspec.DecodeError, KeyError) as error:
                 node = self._unreadable(Node(*row), error)
-            if node.id in at_hand:
-                node = at_hand[node.id]
-            elif node.parent is None:
+            if node.parent is None:
                 at_hand[node.id] = node
             else:
                 node.up = at_hand.get(node.parent)
@@ -78,12 +81,14 @@ class Loader(Tree):
         level = [node for node in nodes if node.parent is not None]
         if not level:
             return [node for node in nodes if node.stage < STAGED]
+        at_hand = self.nodes
         while level:
-            parents = {node.parent for node in level if node.parent is not None}
-            await self.fetch(parents, lock)
+            parents = {node.parent or 0 for node in level}
+            if not at_hand.keys() >= parents:
+                await self.fetch(parents, lock)
             for node in level:
-                node.up = None if node.parent is None else self.nodes.get(node.parent)
-            level = [self.nodes[id] for id in parents if id in self.nodes]
+                node.up = at_hand.get(node.parent or 0)
+            level = [up for id in parents if (up := at_hand.get(id)) and up.parent is not None]
         return [node for node in nodes if (top := node.top).parent is None and top.stage < STAGED]
 
     def _unreadable(self, node: Node, error: Exception) -> Node:

@@ -27,6 +27,7 @@ from .parts import parts_of, with_parts
 __all__ = ["OPEN", "Codec", "Unfit", "to_json"]
 
 _SELF_DESCRIBING = frozenset({int, str, bool, types.NoneType})
+_EXACT_AS_FLOAT = 2**53
 _NOTED = '{"$notes":'
 
 
@@ -49,6 +50,8 @@ class Codec:
         """What `to_json` makes a stored result of, having made sure that it comes back as it is."""
         if type(value) in self.safe_types and (type(value) is not str or value.isascii()):
             return value
+        if type(value) is self.annotation is float and math.isfinite(value):
+            return value
         data, note = self.dump(value)
         if note:
             return msgspec.Raw(notes.prefixed("$notes", note, to_json({"value": data})))
@@ -58,6 +61,8 @@ class Codec:
         """Its JSON, and the note that makes this very value of it again."""
         needs_no_trial = self._is_passive
         if self._cost(value) > MAX_BYTES:
+            if self.annotation is float and type(value) is int and abs(value) < _EXACT_AS_FLOAT:
+                return msgspec.Raw(encode(value)), self._note_of_an_int
             check_shape(value)
         elif needs_no_trial:
             try:
@@ -122,6 +127,11 @@ class Codec:
     @cached_property
     def unions(self) -> list[list[Any]]:
         return annotations.unions_in(self.annotation)
+
+    @cached_property
+    def _note_of_an_int(self) -> Note:
+        """It is the same for all, and `1` for a `float` is too common to try each time."""
+        return self._try(0, 0)[1]
 
     @cached_property
     def _cost(self) -> Cost:

@@ -58,26 +58,46 @@ def cost_for(annotation: Any, around: tuple[Any, ...] = ()) -> Cost:
     if kind in (bool, NoneType, date, UUID) or issubclass(kind, enum.Enum):
         return lambda value: 8 if type(value) is kind else inf
     if kind in (list, set, frozenset) or (kind is tuple and ... in inner):
-        return _collection_cost(kind, cost_for(inner[0] if inner else Any, around))
+        return _collection_cost(kind, inner[0] if inner else Any, around)
     if kind is dict and (not inner or inner[0] in (str, int)):
-        keys = _collection_cost(list, _LEAVES[inner[0] if inner else str])
-        values = _collection_cost(list, cost_for(inner[1] if inner else Any, around))
-        return lambda v: keys([*v]) + values([*v.values()]) if type(v) is dict else inf
+        return _dict_cost(inner[0] if inner else str, inner[1] if inner else Any, around)
     if not inner and defaults_of(kind) is not None:
         return _record_cost(kind, (*around, kind))
     return _never
 
 
-def _collection_cost(kind: Any, entry_cost: Cost) -> Cost:
+def _collection_cost(kind: Any, annotation: Any, around: tuple[Any, ...]) -> Cost:
+    entry_cost, is_flat = cost_for(annotation, around), annotation in (str, int, float)
+
     def cost(value: Any) -> float:
         if type(value) is not kind:
             return inf
         total: float = _CONTAINER
-        if entry_cost is _LEAVES[float] and {*map(type, value)} == {float}:
-            return total + 8 * len(value) if -inf < sum(value) < inf else inf
+        if is_flat and {*map(type, value)} == {annotation}:
+            if annotation is float and not -inf < sum(value) < inf:
+                return inf
+            return total + 8 * len(value) + (sum(map(len, value)) if annotation is str else 0)
         for entry in value:
             if (total := total + entry_cost(entry)) > MAX_BYTES:
                 return inf
+        return total
+
+    return cost
+
+
+def _dict_cost(key_kind: Any, annotation: Any, around: tuple[Any, ...]) -> Cost:
+    entry_cost = cost_for(annotation, around)
+
+    def cost(value: Any) -> float:
+        if type(value) is not dict:
+            return inf
+        total: float = _CONTAINER + 16 * len(value)
+        for key, entry in value.items():
+            if type(key) is not key_kind or total > MAX_BYTES:
+                return inf
+            if key_kind is str:
+                total += len(key)
+            total += len(entry) if type(entry) is annotation is str else entry_cost(entry)
         return total
 
     return cost

@@ -164,7 +164,7 @@ class Signature:
 
     def spread(self, named: dict[str, Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:
         """Loaded arguments as the function takes them."""
-        if self._by_name and self._required <= named.keys() <= self._all:
+        if self._by_name and self._all.issuperset(named) and named.keys() >= self._required:
             return (), named
         if missing := self._required - named.keys():
             raise self._stale(f"no argument {min(missing)!r} was stored")
