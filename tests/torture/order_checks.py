@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from .orders import EMITTED, NOTHING
+from .orders import EMITTED, MOST_DIVERGENCES, NOTHING
 
 _GROGGY = 3.0
 _UNDO = "!undo"
@@ -26,7 +26,9 @@ def check_orders(orders, runs, lines):
             found.append(("output", "has a gap"))
         # A failover takes back what was seen, and a frozen worker runs steps out of their time.
         is_doubtful = is_exposed or any(run.is_doubtful for run in runs[order.tag])
-        if order.final and not (is_doubtful or order.has_crashed):
+        if order.divergences > MOST_DIVERGENCES:
+            found.append(("replay", "goes on diverging, although its code is mended"))
+        elif order.final and not (is_doubtful or order.has_crashed):
             found += _Story(order, runs[order.tag], dead).check()
             judged += 1
         problems += [f"{kind}: {order.tag} ({order.form}) {text}" for kind, text in found]
@@ -109,7 +111,7 @@ class _Story:
         if order.form == "unguarded" and has_audit:
             yield "replay", "ran a step of code that did not fit it"
         # A worker with the old code rightly stops a run that has taken the new step.
-        if order.has_diverged and order.form != "unguarded" and not has_audit:
+        if order.divergences and order.form != "unguarded" and not has_audit:
             yield "replay", "diverged from code that fits it"
         is_cancelled = order.form == "tidy" and order.final.status == "cancelled"
         if is_cancelled and self._runs and not self._named("tidy"):

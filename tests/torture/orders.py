@@ -29,6 +29,7 @@ from . import ledger
 from .jobs import ORDER, VALUE_LENGTH, Planned, noted
 
 EMITTED = 3
+MOST_DIVERGENCES = 3
 NOTHING = "0" * VALUE_LENGTH
 _IN_FLIGHT = 20
 _NEVER = 1e12
@@ -107,7 +108,7 @@ class Order:
     final: Snapshot | None = None
     is_lost: bool = False
     has_crashed: bool = False
-    has_diverged: bool = False
+    divergences: int = 0
     streamed: list = field(default_factory=list)
     output: list = field(default_factory=list)
 
@@ -171,9 +172,12 @@ class Orders:
             await self._follow(order, handle, 2)
             now = await _insist(handle.snapshot)
             if now.status == "stopped":
-                order.has_diverged = True
+                order.divergences += 1
                 self._counts["diverged"] += 1
                 await asyncio.sleep(rolled_out_at - time.time())
+                if order.divergences > MOST_DIVERGENCES:
+                    order.final = now
+                    return
             elif not now.status.is_final:
                 continue
             elif now.status == "completed" or not restarts:

@@ -4,6 +4,7 @@ import itertools
 
 from msgspec.structs import replace
 
+from asyncjobs import current
 from asyncjobs._operations import admission
 from asyncjobs._queries import rows, tenants
 from asyncjobs._rules import advance, attempts, callbacks, lifecycle, output, rewind, undo
@@ -12,6 +13,7 @@ from asyncjobs._rules.kinds.batch import BatchState
 from asyncjobs._rules.kinds.chain import ChainState
 from asyncjobs._rules.kinds.wait import WaitState
 from asyncjobs._rules.kinds.workflow import WorkflowState
+from asyncjobs._rules.node import WAITING
 from asyncjobs._worker.worker import Worker
 from asyncjobs._worker.workflows.context import WorkflowContext
 from asyncjobs._worker.workflows.memory import Executions
@@ -90,7 +92,7 @@ def forget_what_was_undone():
 
 
 def garble_signals():
-    WaitState.take = lambda state, tree, node, value: state._complete(tree, node, "f" * 8)
+    WaitState.take = lambda state, tree, node, value: state._complete(tree, node, '"ffffffff"')
 
 
 def lose_some_output():
@@ -102,7 +104,7 @@ def end_cancelled_workflows_at_once():
 
     def hasty(state, tree, node):
         advance_as_usual(state, tree, node)
-        if state.is_winding_down() and not state.active:
+        if state.is_winding_down() and node.stage == WAITING:
             lifecycle.conclude(tree, node, "cancelled")
 
     WorkflowState.advance = hasty
@@ -111,7 +113,7 @@ def end_cancelled_workflows_at_once():
 def answer_changed_without_looking():
     WorkflowContext.has_changed = lambda context, label: context.is_replaying
     Executions.keep = lambda memory, workflow, execution: execution.drop()
-    orders.is_newer_than = lambda began: True
+    orders.is_newer_than = lambda began: current().is_replaying
 
 
 ORDER_SABOTAGE = {

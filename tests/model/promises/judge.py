@@ -138,6 +138,8 @@ class Judge:
             if each.role not in (None, "then"):
                 break
             owed = [n for n in self.failed_undos() if view.shape[n] is view.shape[each]]
+            # What a `catch`, a `finally_` or an undo owes is its own affair, and each fires anew.
+            owed = [n for n in owed if all(above.role in (None, "then") for above in n.path())]
             assert not (owed and view.shape[each]), f"{actor.label} runs while its undo is owed"
             if each.role == "then":
                 self._check_it_stands(each.up, with_callbacks=False)
