@@ -10,7 +10,7 @@ import msgspec
 
 from .._queries.rows import heads
 from .._queries.survey import SURVEY, Survey, read_survey
-from .._queries.tenants import WAITER, Waiter, first_in_turn
+from .._queries.tenants import WAITER, Waiter, first_in_rotation
 from .._rules import lines
 from .._rules.gates import GateState, Memory, next_gates, park, serve
 from .._rules.node import Node
@@ -134,8 +134,10 @@ async def _next_in_line(
     """At each gate in the order of admission, and between gates by priority and age."""
     ordered = {gate for gate in room if gate.startswith(ORDERED)}
     counts = {lines.GATED + gate: count for gate, count in room.items() if gate not in ordered}
-    queues = await first_in_turn(
-        space.tx, counts, lambda line, priority: states[line[1:]].memory.turns.get(priority, "")
+    queues = await first_in_rotation(
+        space.tx,
+        counts,
+        lambda line, priority: states[line[1:]].memory.last_tenants.get(priority, ""),
     )
     waiting = list(heapq.merge(*queues.values(), key=lambda each: (-each.priority, each.id)))
     return waiting + await next_in_order(space.tx, ordered) if ordered else waiting

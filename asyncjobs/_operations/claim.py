@@ -28,7 +28,7 @@ from .demand import Candidate, Claimant, Demand, Room
 from .erase import drop_orphans
 from .saving import update_nodes
 from .snoozes import not_snoozed
-from .tenants import take_turns
+from .tenants import rotate_tenants
 from .workspace import Workspace
 
 _MINE = "SELECT id FROM asyncjobs_nodes WHERE worker IS NOT NULL AND worker = $1"
@@ -157,14 +157,14 @@ async def _choose(
         share = max(-(-available // sharers), min(len(fresh), len(space.nodes) - len(fresh)))
         claims.left_some, room.total = share < min(available, room.total), min(share, room.total)
 
-    async def by_turns(fresh: list[Candidate]) -> list[Candidate]:
+    async def by_tenant(fresh: list[Candidate]) -> list[Candidate]:
         names = [line for *_, line in room.first_lines(None)]
-        jobs, has_missed_some = await take_turns(space, claimant, room, names, fresh, chosen)
+        jobs, has_missed_some = await rotate_tenants(space, claimant, room, names, fresh, chosen)
         claims.left_some |= has_missed_some
         return chosen + jobs
 
     if found.has_tenants or any(space.nodes[id].spec.tenant for _, _, id, _ in fresh):
-        return await by_turns(fresh) if room.total > 0 else chosen
+        return await by_tenant(fresh) if room.total > 0 else chosen
     # A chain's next step is older than all that waits, and so never passes through a line.
     sooner = bisect(fresh, stored[0]) if stored else len(fresh)
     chosen += room.choose(fresh[:sooner])
@@ -173,7 +173,7 @@ async def _choose(
         taken.update(id for _, _, id, _ in (*chosen, *fresh))
         nodes = space.adopt(await heads(tx, counts, WITH_ARGS, UNLESS_LOCKED))
         if any(node.spec.tenant for node in nodes):  # behind the heads, at a lower priority
-            return await by_turns(fresh[sooner:])
+            return await by_tenant(fresh[sooner:])
         others = room.candidates([node for node in nodes if node.id not in taken])
         chosen += room.choose(sorted(others + fresh[sooner:]))
     return chosen

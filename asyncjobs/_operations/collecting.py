@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 
 from .._plans.job import known_jobs
 from .._queries.rows import WITH_ARGS, heads
-from .._queries.tenants import first_in_turn, heads_of_shares
+from .._queries.tenants import first_in_rotation, heads_of_shares
 from .._rules import attempts, lines
 from .._rules.gates import GateState, collect_gate
 from .._rules.kinds.job import job_state
@@ -44,7 +44,7 @@ async def claim_companions(space: Workspace, claimed: Collection[int]) -> dict[i
         if (gate := collect_gate(job)) and not is_alone:
             line = lines.GATED + gate.name
             leaders[line], room[line] = job, gate.most  # its own row may still be in that line
-    waiting = await first_in_turn(tx, room, lambda line, _: leaders[line].tenant)
+    waiting = await first_in_rotation(tx, room, lambda line, _: leaders[line].tenant)
     shares = Counter(each[:3] for some in waiting.values() for each in some)
     calls = space.adopt(await heads_of_shares(tx, shares, WITH_ARGS, UNLESS_LOCKED))
     visible = await space.with_ancestors(sorted(calls, key=lambda call: call.id), lock="")

@@ -44,7 +44,7 @@ class Claimant:
         self.queues = queues
         """Each with its rank; None for all."""
         self.peers: Sequence[Profile] = ()
-        self.turns: dict[object, str] = {}
+        self.last_tenants: dict[object, str] = {}
         """For each set of jobs that compete, the tenant that it served last."""
 
     def can_run(self, queue: str, name: str) -> bool:

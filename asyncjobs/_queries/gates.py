@@ -23,7 +23,7 @@ _MOST_OF_A_KIND = 100
 
 _OLDEST_TICKET = "SELECT node FROM asyncjobs_tickets WHERE gate = w.value ORDER BY gate, id LIMIT 1"
 FIRST_IN_ORDER = f"{texts(1)} {lookup('asyncjobs_nodes', 'n', f'n.id = ({_OLDEST_TICKET})')}"
-"""For each of a list of gates, the job `n` whose turn it is."""
+"""For each of a list of gates, the job `n` with the oldest ticket."""
 
 _LINES = [
     f"{lines_between(f'{lines.GATED}{kind}:', f'{lines.GATED}{kind};')} SELECT name,"
@@ -55,12 +55,12 @@ async def gates_with_waiters(
             waiting[OF_JOB + name] += count
     if not gates:
         return []
-    permits, turns, taken, snoozes, frees = await tx.gather(*[(sql, [*gates]) for sql in _ABOUT])
+    permits, first, taken, snoozes, frees = await tx.gather(*[(sql, [*gates]) for sql in _ABOUT])
     holders = defaultdict(list)
     for gate_name, id, token in sorted(map(tuple, permits)):
         holders[gate_name].append(public_id(id, token))
-    holders.update({name: [public_id(id, token)] for name, id, token, _ in turns})
-    failed = {name for name, _, _, status in turns if status == "failed"}
+    holders.update({name: [public_id(id, token)] for name, id, token, _ in first})
+    failed = {name for name, _, _, status in first if status == "failed"}
     out = {row[0]: row[1] for row in taken}
     closed = {name: until for name, until in (*frees, *snoozes) if until > tx.now}
     args = await arguments(tx, [node for gate, node in gates.values() if node and gate.key])

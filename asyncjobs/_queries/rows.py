@@ -22,7 +22,7 @@ WITH_ARGS = f"{COLUMNS}, n.args"
 SQLite writes all of a row again at each change."""
 
 LINE_ORDER = "priority DESC, tenant DESC, id"
-"""Work without a tenant comes last, so the head of a line tells whether there are turns to take."""
+"""Work without a tenant comes last, so the head of a line tells whether any tenant waits."""
 
 SMALL = 8192  # short enough to read in bulk
 SMALL_RESULT = f"CASE WHEN {BYTE_LENGTH}(n.result) <= {SMALL} THEN n.result END"

@@ -1,8 +1,8 @@
-"""Whose turn it is in a line where several tenants wait.
+"""The rotation: which tenant is next in a line where several wait.
 
 The index sorts each priority of a line by tenant. Whoever takes from it remembers the tenant that
 it served last, and hops on from there, round and round. So a dispatch does nothing for fairness,
-a tenant's own jobs keep their order, and a turn costs one step in the index whatever waits.
+a tenant's own jobs keep their order, and a hop costs one step in the index whatever waits.
 
 Rounds run backwards through the names, or ever newer and higher ones could keep one from ending.
 """
@@ -53,24 +53,24 @@ _NEXT_TENANTS = (
 )
 
 
-def in_turn(waiters: Iterable[Waiter], last: Callable[[int], str]) -> list[Waiter]:
+def in_rotation(waiters: Iterable[Waiter], last: Callable[[int], str]) -> list[Waiter]:
     """By priority, then one of each tenant, beginning after the `last` at that priority."""
     oldest_first = sorted(waiters, key=lambda each: each.id)
     tenants = sorted({each.tenant for each in oldest_first}, reverse=True)
     place, rounds = {tenant: i for i, tenant in enumerate(tenants)}, Counter[tuple[int, str]]()
 
-    def turn(waiter: Waiter) -> tuple[int, int, bool, int]:
+    def rank(waiter: Waiter) -> tuple[int, int, bool, int]:
         _, priority, tenant, *_ = waiter
         rounds[priority, tenant] += 1
         return -priority, rounds[priority, tenant], tenant >= last(priority), place[tenant]
 
-    return sorted(oldest_first, key=turn)
+    return sorted(oldest_first, key=rank)
 
 
-async def first_in_turn(
+async def first_in_rotation(
     tx: Tx, counts: Mapping[str, int], last: Callable[[str, int], str]
 ) -> dict[str, list[Waiter]]:
-    """For each line, in turn, its first `counts` waiters. `last` is of a line and a priority."""
+    """Each line's first `counts` waiters, in rotation. `last` is of a line and a priority."""
     found: dict[str, list[Waiter]] = {line: [] for line in counts}
     for row in await heads(tx, counts, WAITER):
         found[row[0]].append(Waiter(*row))
@@ -85,7 +85,7 @@ async def first_in_turn(
     if contested:
         await _read_each_tenant(tx, contested, found)
     return {
-        line: in_turn(waiters, lambda priority: last(line, priority))[: counts[line]]  # noqa: B023
+        line: in_rotation(waiters, lambda priority: last(line, priority))[: counts[line]]  # noqa: B023
         for line, waiters in found.items()
     }
 

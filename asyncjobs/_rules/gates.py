@@ -18,7 +18,7 @@ class Memory(msgspec.Struct, omit_defaults=True, gc=False):
 
     cost: int = 1
     """That of the latest permit, from which to guess how many waiters fit."""
-    turns: dict[int, str] = {}
+    last_tenants: dict[int, str] = {}
     """For each priority, the tenant that was served last."""
 
 
@@ -38,12 +38,12 @@ class GateState(msgspec.Struct, gc=False):
         fit = 0 if self.is_closed else -((self.taken - size) // self.memory.cost)
         return min(fit, 1) if self.admits_one else fit
 
-    def note_turn(self, node: Node) -> None:
-        turns = self.memory.turns
-        if turns.pop(node.priority, None) or node.tenant:
-            turns[node.priority] = node.tenant
-        if len(turns) > _PRIORITIES_KEPT:
-            del turns[next(iter(turns))]
+    def note_served(self, node: Node) -> None:
+        last = self.memory.last_tenants
+        if last.pop(node.priority, None) or node.tenant:
+            last[node.priority] = node.tenant
+        if len(last) > _PRIORITIES_KEPT:
+            del last[next(iter(last))]
 
 
 def next_gates(node: Node) -> Sequence[Gate]:
@@ -81,7 +81,7 @@ def serve(
             tree.granted.append((node, gate))
         node.state.permits += len(gates)
         tree.schedule(node)
-    states[at].note_turn(node)
+    states[at].note_served(node)
     return True
 
 

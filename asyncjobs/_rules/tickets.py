@@ -31,7 +31,7 @@ def holds_back_the_rest(node: Node) -> bool:
 
 
 def takes_over(job: Node, failed: Node) -> bool:
-    """Whether a job has a failed one's turn, as it runs instead: in a flow's later visit, say."""
+    """Whether a job gets a failed one's ticket, as it runs instead: in a flow's next visit, say."""
     theirs = {up.id: node.position for node, up in pairwise(failed.path())}
     return any(0 <= theirs.get(up.id, -1) < node.position for node, up in later_members(job))
 

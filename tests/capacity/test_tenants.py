@@ -116,3 +116,25 @@ async def test_a_tenant_is_inherited_shown_and_found(timed, clock):
     assert (await returned.snapshot()).tenant == "o'neil"
     found = await listed(timed.find(tenant="o'neil"))
     assert [each.name for each in found] == [work.name, "chain"]
+
+
+async def test_no_tenant_is_passed_over_when_many_lines_are_backed_up(db, clock):
+    """A worker then reads too little of the line that the small tenants are in to see them all."""
+    small = [work(f"{t:02}").options(tenant=f"t{t:02}") for t in range(12) for _ in range(20)]
+    large = [work("a").options(tenant="a", queue=f"q{q}") for q in range(60) for _ in range(5)]
+    await run_all(db, clock, small + large, concurrency=10)
+    assert len(set(started[:80])) == 13
+
+
+@job
+def in_thread(name: str) -> None:
+    act(name)
+
+
+async def test_nor_when_its_jobs_wait_for_a_thread_beside_jobs_that_need_none(db):
+    async with Runtime(db, work=False) as client:
+        await client.dispatch_many([work("a").options(tenant="a")] * 400)
+        await client.dispatch_many(in_thread(t).options(tenant=t) for t in "xyz" * 10)
+    async with Runtime(db, concurrency=5, threads=1) as runtime:
+        await runtime.drain()
+    assert set([name for name in started if name != "a"][:6]) == {*"xyz"}

@@ -78,7 +78,7 @@ def ignore_tenants():
     async def read_no_more(*_):
         pass
 
-    tenants.in_turn = lambda waiters, last: sorted(waiters, key=lambda each: each.id)
+    tenants.in_rotation = lambda waiters, last: sorted(waiters, key=lambda each: each.id)
     tenants._read_each_tenant = read_no_more
     rows.LINE_ORDER = "priority DESC, id"
 
