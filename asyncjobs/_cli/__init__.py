@@ -12,13 +12,20 @@ import typer
 
 from .commands import cli
 from .errors import EXPECTED, one_line
+from .program import embed, spelt
 
 
-def main(words: list[str] | None = None, program: str = "asyncjobs") -> None:
+def main(
+    words: list[str] | None = None, program: str = "asyncjobs", app: str | None = None
+) -> None:
+    """A `program` that embeds the command line gives its `app`, and sets the database."""
+    run = cli if app is None else typer.main.get_command(cli)
+    if app is not None:
+        embed(run, program, app)
     if isinstance(sys.stdout, io.TextIOWrapper):  # users' text may not fit the locale's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        status = cli(words or sys.argv[1:] or ["--help"], prog_name=program, standalone_mode=False)
+        status = run(words or sys.argv[1:] or ["--help"], prog_name=program, standalone_mode=False)
     except typer.TyperException as error:
         context = getattr(error, "ctx", None)
         command = program if context is None else context.command_path
@@ -29,5 +36,5 @@ def main(words: list[str] | None = None, program: str = "asyncjobs") -> None:
 
 
 def _fail(problem: object, status: int) -> NoReturn:
-    print(f"error: {one_line(problem)}", file=sys.stderr)
+    print(f"error: {spelt(one_line(problem))}", file=sys.stderr)
     sys.exit(status)

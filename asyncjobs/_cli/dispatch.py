@@ -21,6 +21,7 @@ from .database import db_option
 from .errors import CommandError
 from .job_names import find_job
 from .output import print_json, say
+from .program import spelt
 
 
 def dispatch(app: str, job: str, assignments: list[str], delay: float | None, wait: bool) -> None:
@@ -64,7 +65,7 @@ async def _wait(runtime: Runtime, handle: Handle[Any], app: str) -> None:
 async def _mention_missing_worker(runtime: Runtime, job: str, app: str) -> None:
     if sys.stderr.isatty() and any(job == each.name for each in (await runtime.stats()).unserved):
         note = f"No worker can run it yet. Start one: asyncjobs work {app}"
-        print(printable(note), file=sys.stderr)
+        print(printable(spelt(note)), file=sys.stderr)
 
 
 def _plain(value: Any) -> Any:

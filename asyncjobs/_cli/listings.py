@@ -20,6 +20,7 @@ from .._runtime.runtime import Runtime
 from .database import db_option, with_client
 from .job_names import about, full_name
 from .output import draw, plain, print_json, print_json_array, say, status_text, table, text
+from .program import spelt
 
 _LONGEST_CELL = 120
 
@@ -96,9 +97,8 @@ def list_failures(db: str | None, job: str | None, limit: int, as_json: bool) ->
             draw(table(["ID", "JOB*", "ERROR*", "FAILED"], map(_failure_row, found[:limit])))
             _mention_more(len(found), limit)
             if sys.stdout.isatty():
-                say(
-                    f"For a traceback: asyncjobs show {found[0].plan.id}{db_option(runtime)}", "dim"
-                )
+                show = f"asyncjobs show {found[0].plan.id}{db_option(runtime)}"
+                say(spelt(f"For a traceback: {show}"), "dim")
 
     with_client(db, report)
 

@@ -37,11 +37,24 @@ def configure(style: LogStyle) -> None:
         handler.setFormatter(_Json())
     else:
         handler.setFormatter(_Lines(on_terminal and _shows_colour()))
+    handler.addFilter(_is_not_printed_yet)
     # Everything goes through `logging`, which is where error trackers listen.
     logging.root.addHandler(handler)
     logging.captureWarnings(True)
     log.set_default_level(getattr(logging, style.level.upper()))
     log.route_structlog_to_logging()
+
+
+def _is_not_printed_yet(record: logging.LogRecord) -> bool:
+    """A library's logger may have its own handler for the terminal, as Django's has under DEBUG."""
+    logger = logging.root.manager.loggerDict.get(record.name)
+    while isinstance(logger, logging.Logger) and logger is not logging.root:
+        for handler in logger.handlers:
+            prints = getattr(handler, "stream", None) in (sys.stderr, sys.stdout)
+            if prints and record.levelno >= handler.level and handler.filter(record):
+                return False
+        logger = logger.parent
+    return True
 
 
 def _shows_colour() -> bool:

@@ -18,6 +18,7 @@ from .._base.masking import masked
 from .._base.snapshot import Snapshot
 from .._base.text import printable
 from .._script.display import STATUS_STYLES
+from .program import spelt
 
 NO_WORKER = "No worker is running. Start one: asyncjobs work APP"
 
@@ -31,6 +32,11 @@ def console() -> Console:
 
 def text(value: object, style: str = "") -> Text:
     return Text(printable(str(value)), style)
+
+
+def hint(message: str, style: str = "") -> Text:
+    """Our own text, which suggests a command."""
+    return text(spelt(message), style)
 
 
 def say(message: str, style: str = "") -> None:

@@ -13,6 +13,7 @@ from .database import with_client
 from .errors import CommandError
 from .job_names import about, for_job, full_name
 from .output import NO_WORKER, say
+from .program import spelt
 
 
 def reset(db: str | None, job: str | None, yes: bool) -> None:
@@ -45,7 +46,7 @@ def reset(db: str | None, job: str | None, yes: bool) -> None:
             say(f"Freed {counted(freed, 'stalled job')}.", "green")
         await bulk.finish_postponed(runtime)
         if sys.stdout.isatty() and not (await runtime.stats()).workers:
-            say(NO_WORKER, "yellow")
+            say(spelt(NO_WORKER), "yellow")
 
     with_client(db, act)
 

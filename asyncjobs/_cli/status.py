@@ -16,7 +16,7 @@ from .._base.masking import masked
 from .._base.stats import Stats
 from .._runtime.runtime import Runtime
 from .database import with_client
-from .output import NO_WORKER, console, draw, print_json, table, text
+from .output import NO_WORKER, console, draw, hint, print_json, table, text
 from .schedules import schedule_table
 
 _INTERVAL = 1.0
@@ -49,23 +49,23 @@ def _picture(stats: Stats) -> Iterator[RenderableType]:
     completed = sum(minute.completed for minute in stats.activity)
     failed = sum(minute.failed for minute in stats.activity)
     if not stats.workers:
-        yield text(NO_WORKER, "yellow")
+        yield hint(NO_WORKER, "yellow")
     yield text(
         f"In the last hour, {counted(completed, 'attempt')} completed and {failed:,} failed."
     )
     if stats.failed:
-        yield text(f"{counted(stats.failed, 'failed plan')}: see `asyncjobs failed`.", "red")
+        yield hint(f"{counted(stats.failed, 'failed plan')}: see `asyncjobs failed`.", "red")
     if allowed := stats.completed_with_failures:
-        yield text(f"{counted(allowed, 'plan')} completed with failures: see `asyncjobs failed`.")
+        yield hint(f"{counted(allowed, 'plan')} completed with failures: see `asyncjobs failed`.")
     if waits := stats.awaiting_signals:
-        yield text(f"{counted(waits, 'wait')} for a signal: see `asyncjobs jobs --state waiting`.")
+        yield hint(f"{counted(waits, 'wait')} for a signal: see `asyncjobs jobs --state waiting`.")
     if not stats.queues:
         yield text("No job is waiting or running.")
     for title, rows in _sections(stats):
         if rows.row_count:
             yield from ("", text(title, "bold"), rows)
     if stats.has_more_schedules:
-        yield text("There are more: see `asyncjobs schedules`.", "dim")
+        yield hint("There are more: see `asyncjobs schedules`.", "dim")
 
 
 def _sections(stats: Stats) -> Iterator[tuple[str, Table]]:

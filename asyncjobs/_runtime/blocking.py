@@ -35,26 +35,39 @@ _CANCEL_POLL = 0.05
 def call(runtime: Runtime, work: Callable[[], Coroutine[Any, Any, T]], instead: str) -> T:
     """Run one of the runtime's async calls, and wait. `instead` is what async code writes."""
     _refuse_on_a_loop(instead)
-    return _through(runtime, _client(runtime), work, here=False)
+    return _through(runtime, client_of(runtime), work, here=False)
 
 
 def dispatch(runtime: Runtime, plan: Plan[Any], key: str | None, connection: Any) -> str:
     _refuse_on_a_loop("runtime.dispatch(plan)")
     is_light = require_plan(plan, "dispatch_sync()")._weight <= CHUNK_WEIGHT
+    work = functools.partial(runtime._access.dispatcher.dispatch, plan, key)
+    handle: Handle[Any] = within(runtime, work, connection, is_light=is_light)[0]
+    return handle.id
+
+
+def within(
+    runtime: Runtime,
+    work: Callable[..., Coroutine[Any, Any, T]],
+    connection: Any = None,
+    *,
+    is_light: bool = False,
+) -> T:
+    """Run an async call that takes `connection`: the one given, or else the framework's."""
     client = None
     connection = runtime._transaction() if connection is None else connection
     if runtime._access.dispatcher.needs_store:
         connection = None if connection is None else run_to_end(driver_of(connection))
         # Opening may have to write, and would wait for the caller's own transaction.
-        client = _client(runtime, must_open=not may_hold_sqlites_lock(connection))
-    work = functools.partial(runtime._access.dispatcher.dispatch, plan, key, connection)
-    return _through(runtime, client, work, here=is_light or connection is not None)[0].id
+        client = client_of(runtime, must_open=not may_hold_sqlites_lock(connection))
+    work = functools.partial(work, connection=connection)
+    return _through(runtime, client, work, here=is_light or connection is not None)
 
 
 def dispatch_many(runtime: Runtime, plans: Iterable[Plan[Any]]) -> list[str]:
     _refuse_on_a_loop("runtime.dispatch_many(plans)")
     listed = plans if isinstance(plans, Plan) else list(plans)  # in the thread that made them
-    client = _client(runtime) if runtime._access.dispatcher.needs_store else None
+    client = client_of(runtime) if runtime._access.dispatcher.needs_store else None
     work = functools.partial(runtime.dispatch_many, listed)
     return [handle.id for handle in _through(runtime, client, work, here=False)]
 
@@ -128,10 +141,8 @@ class BlockingHandle(Generic[R]):
     ) -> None:
         """Put a value in the plan's mailbox. `connection` is as in `dispatch_sync`."""
         _refuse_on_a_loop("(await runtime.get(id)).send(signal, value)")
-        runtime = self._runtime
-        connection = runtime._transaction() if connection is None else connection
-        work = functools.partial(self._handle.send, signal, value, key=key, connection=connection)
-        _through(runtime, _client(runtime), work, here=connection is not None)
+        work = functools.partial(self._handle.send, signal, value, key=key)
+        within(self._runtime, work, connection)
 
     async def _when_ended(self, wait: Callable[[], Awaitable[T]], timeout: Duration | None) -> T:
         limit = None if timeout is None else seconds(timeout, "timeout")
@@ -167,7 +178,7 @@ def _refuse_on_a_loop(instead: str) -> None:
         )
 
 
-def _client(runtime: Runtime, *, must_open: bool = True) -> Client:
+def client_of(runtime: Runtime, *, must_open: bool = True) -> Client:
     client = runtime._access.started
     if client and runtime._pid != os.getpid():
         raise InvalidState(

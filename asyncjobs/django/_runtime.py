@@ -5,19 +5,22 @@ from collections.abc import Callable, Coroutine, Iterable
 from dataclasses import replace
 from typing import Any, Self, TypeVar
 
+from asgiref.sync import sync_to_async
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.db import DEFAULT_DB_ALIAS, connections, transaction
 from django.utils.module_loading import import_string
 
 from .._base.errors import InvalidState
+from .._client.client import Client
+from .._client.handle import Handle
 from .._plans.plan import Plan
 from .._runtime import blocking
 from .._runtime.background import background
 from .._runtime.blocking import BlockingHandle
 from .._runtime.runtime import Runtime
 from .._stores.location import MEMORY, make_store
-from . import _connections
+from . import _connections, _relay
 from ._address import address_of
 
 T = TypeVar("T")
@@ -26,18 +29,31 @@ _THREADS = 10  # each may hold a connection of the ORM's
 _LISTS_OF_PATHS = "middleware", "thread_middleware", "carry"
 
 
+@_relay.relaying(but=["cleanup_ctx", "drain"])
 class SiteRuntime(Runtime):
     def __init__(self, alias: str, options: dict[str, Any]) -> None:
         self.alias, self._database_name = alias, connections.settings[alias]["NAME"]
         super().__init__(address_of(connections[alias]), **options)
-        self._access.remedy = (
-            "outside a job, use the calls that end in _sync, "
-            "in an async view as `await sync_to_async(runtime.dispatch_sync)(plan)`"
-        )
+        self._access.remedy = "this call needs a worker, so use it inside `async with runtime:`"
+        self.schedules = _relay.RelayedSchedules(self)
 
     async def __aenter__(self) -> Self:
         self._follow_database()
         return await super().__aenter__()
+
+    async def dispatch(
+        self, plan: Plan[T], *, key: str | None = None, connection: Any = None
+    ) -> Handle[T]:
+        work = functools.partial(super().dispatch, plan, key=key)
+        handle: Handle[T] = await _relay.joining(self, work, connection)
+        return handle
+
+    async def dispatch_many(self, plans: Iterable[Plan[T]]) -> list[Handle[T]]:
+        if _relay.is_direct(self) or isinstance(plans, Plan):
+            return await super().dispatch_many(plans)
+        if await self.is_in_transaction():
+            return await _relay.in_sync_thread(self, lambda: self._dispatch_in_block(plans))
+        return await _relay.relay(self, functools.partial(super().dispatch_many, list(plans)))
 
     def dispatch_sync(
         self, plan: Plan[Any], *, key: str | None = None, connection: Any = None
@@ -49,8 +65,7 @@ class SiteRuntime(Runtime):
         self._require_store()
         if self._transaction() is None or isinstance(plans, Plan):
             return super().dispatch_many_sync(plans)
-        with transaction.atomic(self.alias):  # all or none, also if the caller goes on
-            return [self.dispatch_sync(plan) for plan in plans]
+        return [handle.id for handle in self._dispatch_in_block(plans)]
 
     def get_sync(self, id: str | None = None, *, key: str | None = None) -> BlockingHandle[Any]:
         self._require_store()
@@ -63,6 +78,16 @@ class SiteRuntime(Runtime):
         self._require_store()
         return blocking.call(self, work, instead)
 
+    def client(self) -> Client:
+        """That of the blocking calls. The first time, it blocks while it opens."""
+        self._require_store()
+        return blocking.client_of(self)
+
+    async def is_in_transaction(self) -> bool:
+        """Async code is in one if `async_to_sync` calls it from a block, as in a `TestCase`."""
+        self._require_store()
+        return await sync_to_async(self._transaction)() is not None
+
     def set_up(self) -> None:
         """Create or migrate the store's tables."""
         self._follow_database()
@@ -72,6 +97,15 @@ class SiteRuntime(Runtime):
 
     def disconnect(self) -> None:
         background().disconnect(self)
+
+    @property
+    def _runtime(self) -> Self:
+        return self
+
+    def _dispatch_in_block(self, plans: Iterable[Plan[T]]) -> list[Handle[T]]:
+        dispatch = super().dispatch
+        with transaction.atomic(self.alias):  # all or none, also if the caller goes on
+            return [blocking.within(self, functools.partial(dispatch, plan)) for plan in plans]
 
     def _transaction(self) -> Any:
         connection = connections[self.alias]

@@ -13,7 +13,7 @@ on_postgres = pytest.mark.parametrize("site", ["postgres"], indirect=True)
 def test_the_cases_inside_django_pass_and_leave_the_real_database_alone(site):
     output = site.manage("test", "probe.cases", "--settings=probe.settings", "--noinput")
     assert re.search(r"Ran \d\d tests", output) and "Destroying test database" in output
-    assert "asyncjobs setup" in site.manage("asyncjobs", "list", status=1)
+    assert "`manage.py asyncjobs setup`" in site.manage("asyncjobs", "list", status=1)
 
 
 @pytest.mark.skipif(WINDOWS, reason="the servers inherit their socket")
@@ -63,6 +63,31 @@ def test_commands_supervised_workers_and_jobs_in_processes(site):
     id = asyncjobs("dispatch", "count_in_process").strip()
     asyncjobs("work", "--processes", "1", "--stop-when-empty")
     assert id in asyncjobs("list", "--status", "completed")
+
+
+@on_sqlite
+def test_help_and_hints_spell_commands_as_they_are_typed_here(site):
+    site.manage("migrate")
+    output = "".join(
+        site.manage("asyncjobs", *words.split()) for words in ("", "work -h", "list -h", "status")
+    )
+    assert "manage.py asyncjobs work --reload" in output
+    assert "Start one: manage.py asyncjobs work\n" in output
+    assert not re.search(r"APP|--db|ASYNCJOBS_DB|(?<!manage\.py )asyncjobs ", output)
+
+
+@on_sqlite
+@pytest.mark.parametrize("debug", [True, False])
+def test_a_worker_prints_each_of_djangos_log_lines_once(site, debug):
+    site.add_settings(f"DEBUG = {debug}; ALLOWED_HOSTS = ['localhost']")
+    (site.folder / "shop/jobs.py").write_text(
+        "import logging, asyncjobs\n"
+        "@asyncjobs.job\n"
+        "def warn(): logging.getLogger('django.db').warning('mind the gap')\n"
+    )
+    site.manage("migrate", "--skip-checks")
+    site.manage("asyncjobs", "dispatch", "warn")
+    assert site.manage("asyncjobs", "work", "--stop-when-empty").count("mind the gap") == 1
 
 
 @on_sqlite

@@ -80,9 +80,52 @@ class Transactions(TransactionTestCase):
         with transaction.atomic(), self.assertRaises(InvalidPlan):
             runtime.dispatch_sync(lazy())
 
-    def test_an_async_view_is_told_what_to_write(self):
-        with self.assertRaisesRegex(InvalidState, "sync_to_async"):
-            asyncio.run(runtime.dispatch(jobs.count_on_loop()))
+    def test_async_code_that_is_called_in_a_block_joins_it(self):
+        async def dispatch():
+            many = await runtime.dispatch_many([jobs.count_on_loop()])
+            return [await runtime.dispatch(jobs.count_on_loop()), *many]
+
+        with transaction.atomic():
+            Order.objects.create(email="a@example.com", quantity=1)
+            kept = async_to_sync(dispatch)()
+            with contextlib.suppress(KeyError), transaction.atomic():
+                lost = async_to_sync(dispatch)()
+                raise KeyError
+        for handle in lost:
+            self.assertRaises(NotFound, runtime.get_sync, handle.id)
+        assert {async_to_sync(handle.snapshot)().status for handle in kept} == {"pending"}
+
+
+class AsyncViews(TransactionTestCase):
+    """Under WSGI each has an event loop of its own, and the runtime is started on none."""
+
+    def test_they_dispatch_steer_and_await(self):
+        async def start():
+            await Order.objects.acreate(email="a@example.com", quantity=1)
+            lazy = batch(jobs.count_on_loop() async for _ in Order.objects.aiterator())
+            [later] = await runtime.dispatch_many([jobs.count_on_loop().options(delay=3600)])
+            await later.cancel()
+            assert [each.id async for each in runtime.find("cancelled")] == [later.id]
+            return await runtime.dispatch(lazy), await runtime.dispatch(jobs.counts_and_waits())
+
+        async def finish():
+            await (await runtime.get(waits.id)).send(jobs.word, "and")
+            assert await waits == "1 and 1"
+            [member] = [each async for each in counts.as_completed()]
+            assert await member == 1 == len(await member.history())
+            assert await runtime.run(jobs.count_in_thread()) == 1
+
+        counts, waits = async_to_sync(start)()
+        with working():
+            asyncio.run(asyncio.wait_for(finish(), 30))
+
+    async def test_they_store_schedules(self):
+        await runtime.schedules.set("count", "@yearly", jobs.count_on_loop())
+        assert await (await runtime.schedules.run_now("count")).cancel()
+        assert [each.name async for each in runtime.schedules.find()] == ["count"]
+        await runtime.schedules.delete("count")
+        with self.assertRaisesRegex(InvalidState, "needs a worker"):
+            await runtime.drain()
 
 
 class Connections(TransactionTestCase):
@@ -196,3 +239,12 @@ class Dashboard(TransactionTestCase):
         self.assertContains(client.get(page), "count_on_loop")
         assert client.post(cancel, headers=own_page).status_code == 303
         assert runtime.get_sync(id).snapshot().status == "cancelled"
+
+    def test_a_signal_is_sent_from_its_form(self):
+        handle = runtime.get_sync(runtime.dispatch_sync(jobs.word.wait()))
+        self.client.force_login(User.objects.create(username="staff", is_staff=True))
+        form, own_page = {"name": "word", "value": "né & co"}, {"Sec-Fetch-Site": "same-origin"}
+        sent = self.client.post(f"/jobs/work/{handle.id}/send", form, headers=own_page)
+        assert sent.status_code == 303
+        with working():
+            assert handle.result(30) == "né & co"

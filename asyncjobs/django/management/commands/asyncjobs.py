@@ -4,12 +4,10 @@ import argparse
 import os
 from typing import Any
 
-import typer.main
 from django.core.management.base import BaseCommand
 
 from ...._admin.internals import store_address
 from ...._cli import main
-from ...._cli.commands import cli
 from ...._cli.parameters import DB_VARIABLE
 from ... import worker
 
@@ -23,12 +21,9 @@ class Command(BaseCommand):
 
     def handle(self, *args: str, **_: Any) -> None:
         words = _without_djangos_options(args)
-        if words and _takes_app(words[0]):
-            words.insert(1, worker.__name__)
-        else:
-            os.environ[DB_VARIABLE] = store_address(worker.runtime)
+        os.environ[DB_VARIABLE] = store_address(worker.runtime)
         try:
-            main(words or ["--help"], "manage.py asyncjobs")
+            main(words or ["--help"], "manage.py asyncjobs", worker.__name__)
         except SystemExit as end:
             if end.code:  # else `call_command` returns, as it does from any command
                 raise
@@ -40,8 +35,3 @@ def _without_djangos_options(args: tuple[str, ...]) -> list[str]:
     parser.add_argument("--settings")
     parser.add_argument("--pythonpath")
     return parser.parse_known_args(args)[1]
-
-
-def _takes_app(name: str) -> bool:
-    command = vars(typer.main.get_command(cli))["commands"].get(name)
-    return command is not None and any(each.name == "app" for each in command.params)
