@@ -158,7 +158,7 @@ def _label(branch: Branch) -> Text:
         text(f"{branch.role or branch.step}:" if branch.role or branch.step else "", "blue"),
         text(plan.name),
         text(shortened(call(plan.args), _LONGEST_NOTE), "dim"),
-        status_text(plan.status),
+        status_text(branch.status),
         text(f"{plan.completed:,}/{plan.total:,}" if plan.total > 1 else ""),
         text(percent(share) if is_busy and share else ""),
         text(f"waits for {waiting(wait)}" if wait else ""),

@@ -1,7 +1,8 @@
 """Keeping `asyncjobs_counts` true. Rows are only added, so no writer waits for another's."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
 from operator import attrgetter, itemgetter
 from typing import Any
 
@@ -13,7 +14,8 @@ from .._rules.state import KINDS
 from .._stores.base import Tx
 from .._stores.sql import FOR_UPDATE, UNLESS_LOCKED, among
 
-_Changes = Counter[tuple[str, str, str]]
+_Subject = tuple[str, str, str]
+_Changes = dict[_Subject, int]
 
 _COLUMNS = "line", "queue", "name", "kind", "status", "root"
 _of_node = attrgetter(*_COLUMNS)
@@ -21,7 +23,8 @@ _of_row = itemgetter(*map(LOADED.index, _COLUMNS))
 _LINE, _STATUS = LOADED.index("line"), LOADED.index("status")
 
 _FOLD_EVERY = 1999  # rows, on average
-_MOST_FOLDED = 10_000
+_MOST_FOLDED = 200_000
+_FOLDED_IN_PASSING = 10_000
 
 
 async def record(tx: Tx, created: Collection[Node], changed: Collection[Node]) -> None:
@@ -29,20 +32,16 @@ async def record(tx: Tx, created: Collection[Node], changed: Collection[Node]) -
     now = [_of_node(n) for n in (*created, *changed) if n.line or n.status in FAILURES]
     before = [_of_row(r) for n in changed if (r := n.row)[_LINE] or r[_STATUS] in FAILURES]
     if now or before:
-        changes = _counted(now)
-        if before:
-            changes.subtract(_counted(before))
-        added = await _append(tx, changes)
+        added = await _append(tx, _count(before, -1, _count(now, 1, {})))
         # An application's transaction may last long, or see an old state: it leaves this to others.
         if tx.lot % _FOLD_EVERY < added and not tx.is_applications:
-            await fold(tx)
+            await fold(tx, _FOLDED_IN_PASSING)
 
 
 async def forget(tx: Tx, ids: Sequence[int], sign: int = -1) -> None:
     """Before a statement that deletes these nodes, or takes them out of their lines."""
     sql = f"SELECT {', '.join(_COLUMNS)} FROM asyncjobs_nodes WHERE id {among(1)}{FOR_UPDATE}"
-    found = _counted(map(tuple, await tx.rows(sql, ids)))
-    await _append(tx, {subject: sign * count for subject, count in found.items()})
+    await _append(tx, _count(await tx.rows(sql, ids), sign, {}))
 
 
 async def recount(tx: Tx, ids: Sequence[int]) -> None:
@@ -50,13 +49,13 @@ async def recount(tx: Tx, ids: Sequence[int]) -> None:
     await forget(tx, ids, 1)
 
 
-async def fold(tx: Tx) -> int:
+async def fold(tx: Tx, most: int = _MOST_FOLDED) -> int:
     """Replace rows by their sums. Returns how many fewer there are."""
     rows = await tx.rows(
         "SELECT id, state, queue, name, change FROM asyncjobs_counts"
-        f" ORDER BY id DESC LIMIT {_MOST_FOLDED}{UNLESS_LOCKED}"
+        f" ORDER BY id DESC LIMIT {most:d}{UNLESS_LOCKED}"
     )
-    sums = _Changes()
+    sums = Counter[_Subject]()
     for _, state, queue, name, change in rows:
         sums[state, queue, name] += change
     if saved := len(rows) - sum(map(bool, sums.values())):
@@ -65,21 +64,27 @@ async def fold(tx: Tx) -> int:
     return saved
 
 
-def _counted(nodes: Iterable[tuple[Any, ...]]) -> _Changes:
-    found = _Changes()
-    for (line, queue, name, kind, status, root), count in Counter(nodes).items():
-        if line and line[0] == lines.SIGNAL:
-            found["waiting", "", ""] += count
-        elif line and kind in KINDS and KINDS[kind].has_function:
-            found[state_in(line), queue, name] += count
-        elif status in FAILURES and root is None:
-            found[status, "", ""] += count
-        if line and line.startswith(COUNTED_GATES):
-            found["gate", "", line] += count
-    return found
+def _count(nodes: Iterable[Sequence[Any]], sign: int, changes: _Changes) -> _Changes:
+    for line, queue, name, kind, status, root in nodes:
+        for subject in _subjects(line, queue, name, kind, status, root is None):
+            changes[subject] = changes.get(subject, 0) + sign
+    return changes
 
 
-async def _append(tx: Tx, changes: Mapping[tuple[str, str, str], int]) -> int:
+@lru_cache(maxsize=4096)
+def _subjects(
+    line: str | None, queue: str, name: str, kind: str, status: str, is_root: bool
+) -> tuple[_Subject, ...]:
+    """The counts that such a node is in."""
+    gate = (("gate", "", line),) if line and line.startswith(COUNTED_GATES) else ()
+    if line and line[0] == lines.SIGNAL:
+        return (("waiting", "", ""),)
+    if line and kind in KINDS and KINDS[kind].has_function:
+        return (state_in(line), queue, name), *gate
+    return ((status, "", ""),) if status in FAILURES and is_root else gate
+
+
+async def _append(tx: Tx, changes: _Changes) -> int:
     if rows := [(*subject, change) for subject, change in changes.items() if change]:
         columns = zip(("state", "queue", "name", "change"), zip(*rows, strict=True), strict=True)
         await tx.insert("asyncjobs_counts", dict(columns))

@@ -61,6 +61,13 @@ class Branch:
     callbacks: tuple[Branch, ...]
 
     @property
+    def status(self) -> str:
+        """A callback that was not called reads as cancelled, though nobody cancelled it."""
+        if self.role and self.snapshot.status == "cancelled" and not self.snapshot.started_at:
+            return "unused" if self.role == "undo" else "skipped"
+        return self.snapshot.status
+
+    @property
     def awaited_signals(self) -> list[str]:
         own = [self.wait.signal] if self.wait and self.wait.signal else []
         return own + [

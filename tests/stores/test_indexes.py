@@ -85,6 +85,9 @@ async def use_every_feature(db, ledger):
         await runtime.pause("other"), await runtime.stats(), await runtime.resume("other")
         for wanted in ({}, {"status": "failed"}, {"name": "x", "queue": "y"}, {"tag": "tag"}):
             await listed(runtime.find(**wanted))
+        for state in "ready", "blocked", "running", "failed":
+            await listed(runtime.find_jobs(state, queue="default", search="1"))
+        await listed(runtime.find_jobs(tag="tag", error="Value"))
         await bulk.failed_job_names(runtime)
         await bulk.newest_failures(runtime, Selection(FAILED, broken.name), 5)
         await bulk.restart(runtime, Selection(FAILED, tag="tag")), await bulk.stalled_jobs(runtime)

@@ -32,8 +32,9 @@ setTimeout(() => {
 document.addEventListener("submit", (event) => {
   const { method, dataset } = event.target;
   if (method !== "post") return;
-  if (isLeaving || (dataset.confirm && !confirm(dataset.confirm))) event.preventDefault();
-  else isLeaving = true;
+  if (isLeaving || (dataset.confirm && !confirm(dataset.confirm))) return event.preventDefault();
+  isLeaving = true;
+  setTimeout(() => (isLeaving = false), 10_000); // nothing tells a page that loading was stopped
 });
 
 // The second click of a double click may land on the page that the first one led to.
