@@ -6,7 +6,7 @@ from typing import Any
 
 from .._admin.bulk import finish_postponed
 from .._admin.durations import parse_start
-from .._admin.internals import client_of, ref_of, store_name
+from .._admin.internals import client_of, ref_of, store_address, store_name
 from .._admin.search import by_id_or_key
 from .._admin.signals import send_typed
 from .._client.handle import Handle
@@ -14,6 +14,7 @@ from .._queries.actions import cancelled_with
 from .._queries.snapshots import locate
 from .._queries.waits import link_to
 from .._runtime.runtime import Runtime
+from .application import load_runtime
 from .database import with_client
 from .errors import CommandError
 from .output import local_time, say
@@ -84,7 +85,13 @@ def update(
     _steer(db, id, act)
 
 
-def send(db: str | None, id: str, name: str, value: str | None, key: str | None) -> None:
+def send(
+    db: str | None, id: str, name: str, value: str | None, key: str | None, app: str | None
+) -> None:
+    if app is not None:  # which also defines its signals
+        own = store_address(load_runtime(app))
+        db = db or own
+
     async def act(handle: Handle[Any], title: str) -> str:
         await send_typed(handle, name, value, key)
         return f"Sent {name} to {title}."

@@ -319,12 +319,15 @@ def send(
     name: Annotated[str, Argument(metavar="NAME", help="The signal's name.")],
     value: Annotated[str | None, Argument(metavar="VALUE", help="JSON, or else text.")] = None,
     key: Annotated[str | None, text_option("--key", "KEY", "A repeated one adds nothing.")] = None,
+    application: Annotated[
+        str | None, text_option("--app", "APP", "Import it, to check the value's type.")
+    ] = None,
     db: Db = None,
 ) -> None:
     """Send a signal to a plan."""
     from .changes import send
 
-    send(db, id, name, value, key)
+    send(db, id, name, value, key, application)
 
 
 @command("--db jobs.db", "pause nightly", "run nightly")

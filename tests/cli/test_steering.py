@@ -133,3 +133,11 @@ async def test_send_reads_json_or_text_and_show_has_the_output(cli, db):
             assert "Sent answer" in (await cli("send", "mine", "answer", *value)).text
         assert await handle == [{"ok": 1}, "Ada", None]
     assert (await cli("send", "mine", "answer")).error
+
+
+async def test_send_with_an_app_checks_the_value(start, client, db, tmp_path):
+    source = "from asyncjobs import *\nruntime = Runtime('unused.db')\npaid = Signal('paid', int)"
+    (tmp_path / "typed.py").write_text(source)
+    handle = await client.dispatch(Signal("paid", Any).wait())
+    sending = start("send", handle.id, "paid", "yes", "--app", tmp_path / "typed.py", db=db)
+    assert "Expected `int`" in (await sending.result()).error

@@ -104,6 +104,20 @@ async def test_work_in_every_state_reads_the_same_and_finishes_rightly(stored):
     await assert_finishes_rightly(stored)
 
 
+async def test_the_counts_start_from_what_was_stored(stored):
+    async with Runtime(stored, work=False, clock=Clock(START)) as client:
+        stats = await client.stats()
+        for count, states in (
+            ("ready", ["ready"]),
+            ("delayed", ["scheduled", "retrying"]),
+            ("blocked", ["blocked"]),
+        ):
+            counted = sum(getattr(queue, count) for queue in stats.queues.values())
+            assert counted == len(await listed(client.find_jobs(states))) > 0, count
+        assert stats.failed == len(await listed(client.find("failed"))) > 0
+        assert all(gate.waiting for gate in stats.gates)
+
+
 async def test_keys_and_unique_calls_still_match_their_plans(stored):
     # The store was written on a clock that stood still. A real one moves on before an `add`.
     grown = "SELECT id FROM asyncjobs_nodes WHERE key = 'grown'"

@@ -1,7 +1,7 @@
 import os
 import re
 
-from asyncjobs import PREVIOUS, Runtime, batch, chain, end, flow, step, stop
+from asyncjobs import PREVIOUS, Runtime, batch, chain, end, flow, job, step, stop
 
 from ..support.waiting import listed, reaches, until
 from .jobs import broken, echo, exits_with, fails_once, hangs, in_order, leaks, one_at_a_time
@@ -66,6 +66,20 @@ async def test_a_plan_is_a_tree_with_progress_errors_and_callbacks(runtime, site
         r".*page 3 running 25% .* finally \S+echo value=2 pending",
         text_of(page, "members"),
     )
+
+
+async def test_the_timeline_puts_steps_in_order_and_marks_the_slow_one(db, clock):
+    @job(name="takes")
+    async def takes(seconds: int) -> None:
+        clock._now += seconds * 1_000_000  # advance() would wait for this job
+
+    async with Runtime(db, clock=clock) as runtime, visiting(runtime) as site:
+        handle = await runtime.dispatch(chain(takes(10), takes(70), takes(20)))
+        await handle
+        page = await site.get(f"work/{handle.id}")
+    starts = re.findall(r'class="ran" x="([\d.]+)%"', page.text)
+    assert [round(float(x), -1) for x in starts] == [0, 10, 80]
+    assert re.findall(r"slowest seconds=(\d+)", text_of(page, "members")) == ["70"]
 
 
 async def test_a_job_shows_its_attempts_traceback_and_arguments(runtime, site):
@@ -255,6 +269,6 @@ async def test_the_box_finds_an_id_a_key_a_name_or_an_argument(runtime, site):
     mail, failed = await listed(handle.members())
     for typed in f" {handle.id.upper()} ", "a/b c ":
         assert (await site.get("find", params={"q": typed})).headers["location"].endswith(handle.id)
-    for typed, job in (" ada@example", mail), ("Broken ", failed):
+    for typed, wanted in (" ada@example", mail), ("Broken ", failed):
         found = await site.get("find", params={"q": typed}, follow_redirects=True)
-        assert await ids_on(site, found.url) == [job.id]
+        assert await ids_on(site, found.url) == [wanted.id]
