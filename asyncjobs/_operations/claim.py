@@ -199,7 +199,7 @@ async def _first_in_line(
     """
     wanted = room.total * times
     deeper = [line for *_, line in stored[:wanted]]
-    depth, by_line = 2 * wanted // max(1, len(deeper)) + 1, dict[str, list[Candidate]]()
+    depth, by_line = -(-2 * wanted // max(1, len(deeper))), dict[str, list[Candidate]]()
     while deeper:
         by_line |= {line: [] for line in deeper}
         counts = {line: min(depth, room.for_line(line) * times) for line in deeper}

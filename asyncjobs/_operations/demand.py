@@ -102,10 +102,16 @@ class Room:
 
     def candidates(self, nodes: Iterable[Node], *, is_awaited: bool = False) -> list[Candidate]:
         """Those of the nodes that are in a line with room."""
-        waiting = [(n.line, n.priority, n.id) for n in nodes if n.line and n.line >= lines.PARKED]
-        names = {each[0] for each in waiting}
-        wanted = {line for line in names if self.for_line(line, is_awaited=is_awaited) > 0}
-        return sorted([self.candidate(*each) for each in waiting if each[0] in wanted])
+        found: list[Candidate] = []
+        ranks: dict[str, int | None] = {}
+        for node in nodes:
+            if (line := node.line) and line >= lines.PARKED:
+                if line not in ranks:
+                    has_room = self.for_line(line, is_awaited=is_awaited) > 0
+                    ranks[line] = self.candidate(line, 0, 0)[0] if has_room else None
+                if (rank := ranks[line]) is not None:
+                    found.append((rank, -node.priority, node.id, line))
+        return sorted(found)
 
     def take(self, line: str, count: int = 1) -> None:
         self.total -= count

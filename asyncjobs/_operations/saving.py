@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
-from itertools import compress
-from operator import attrgetter, ne
 from typing import Any
 
 import msgspec
@@ -23,7 +21,8 @@ MOST_BYTES = 8 * 1024 * 1024
 _KEPT_ATTEMPTS = 100
 _STATE = LOADED.index("state")
 _INSERTED = (*LOADED, "args", "result")
-_changeable = attrgetter(*LOADED[: _STATE + 1])
+_CHANGEABLE = _STATE + 1
+_COLUMN_SLICES = [(LOADED[index], slice(index, None, _CHANGEABLE)) for index in range(_CHANGEABLE)]
 _encoder = msgspec.json.Encoder()
 
 
@@ -105,10 +104,15 @@ async def _set_large_arguments_aside(tx: Tx, nodes: Sequence[Node]) -> None:
 
 def _changed_columns(nodes: Sequence[Node]) -> dict[str, Sequence[Any]]:
     """Either all the nodes have a new result or none has, and likewise a checkpoint."""
-    new = list(zip(*map(_changeable, nodes), strict=True))
-    new[_STATE] = _encode_each(new[_STATE])
-    changed = map(ne, new, zip(*[node.row for node in nodes], strict=False))
-    columns: dict[str, Sequence[Any]] = dict(compress(zip(LOADED, new, strict=False), changed))
+    new: list[Any] = []  # row after row, so that a column is a slice
+    old: list[Any] = []
+    for node in nodes:
+        new += astuple(node)[:_CHANGEABLE]
+        old += node.row[:_CHANGEABLE]
+    new[_STATE::_CHANGEABLE] = _encode_each(new[_STATE::_CHANGEABLE])
+    columns: dict[str, Sequence[Any]] = {
+        name: new[where] for name, where in _COLUMN_SLICES if new[where] != old[where]
+    }
     if nodes[0].result is not None:
         columns["result"] = [node.result for node in nodes]
     if nodes[0].checkpoint is not None:

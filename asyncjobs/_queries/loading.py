@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
+from itertools import compress
 from typing import Any
 
 import msgspec
@@ -78,18 +79,15 @@ class Loader(Tree):
 
     async def with_ancestors(self, nodes: list[Node], lock: str | None = None) -> list[Node]:
         """Link nodes to their roots, and leave out those that are being staged or deleted."""
-        level = [node for node in nodes if node.parent is not None]
-        if not level:
-            return [node for node in nodes if node.stage < STAGED]
-        at_hand = self.nodes
-        while level:
-            parents = {node.parent or 0 for node in level}
-            if not at_hand.keys() >= parents:
-                await self.fetch(parents, lock)
-            for node in level:
-                node.up = at_hand.get(node.parent or 0)
-            level = [up for id in parents if (up := at_hand.get(id)) and up.parent is not None]
-        return [node for node in nodes if (top := node.top).parent is None and top.stage < STAGED]
+        tops = [node if node.up is None else node.top for node in nodes]
+        if loose := {top for top in tops if top.parent is not None}:
+            while loose:
+                await self.fetch({node.parent or 0 for node in loose}, lock)
+                for node in loose:
+                    node.up = self.nodes.get(node.parent or 0)
+                loose = {top for n in loose if n.up and (top := n.top).parent is not None}
+            tops = [node.top for node in nodes]
+        return list(compress(nodes, [top.parent is None and top.stage < STAGED for top in tops]))
 
     def _unreadable(self, node: Node, error: Exception) -> Node:
         """One bad row must not keep a whole listing from being read."""

@@ -33,6 +33,8 @@ class Lookahead:
 
         `latency` is how long a transaction takes.
         """
+        if not (self._recent or self._streak or self._in_window or self._pace):
+            return  # as most pools are never used
         recent, self._recent = self._recent, 0
         before, self._adapted_at = self._adapted_at, time.monotonic()
         if (window := self._adapted_at - self._window_began) >= _WINDOW:

@@ -101,7 +101,12 @@ class SqliteTx(Tx):
         count = len(next(iter(columns.values())))
         if count > _FEW_ROWS:
             constant, varying = split_constants(columns)
-            rows = list(zip(*varying.values(), strict=True))
+            # One value to a row needs no array around it, which SQLite would parse again.
+            rows = (
+                [*zip(*varying.values(), strict=True)]
+                if len(varying) != 1
+                else [*next(iter(varying.values()))]
+            )
             if rows and len(data := _encode(rows)) < _LONG_ROW * count:
                 sql = make_sql(_binding, table, tuple(constant), tuple(varying))
                 params = [*constant.values(), data.decode()]
@@ -119,6 +124,8 @@ def _bind(params: Sequence[Any]) -> list[Any]:
 def _binding(constant: Names, varying: Names) -> Binding:
     values = {name: f"?{index}" for index, name in enumerate(constant, 1)}
     values |= {name: f"json_extract(r.value, '$[{i}]')" for i, name in enumerate(varying)}
+    if len(varying) == 1:
+        values[varying[0]] = "r.value"
     source = f"FROM json_each(?{len(constant) + 1}) r" if varying else ""
     # UPDATE FROM fills a temporary table.
     return Binding(values, source, joins=varying != ("id",))
