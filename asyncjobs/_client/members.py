@@ -42,19 +42,20 @@ async def in_order(
 
 
 async def as_they_end(client: Client, ref: Ref, in_callback: bool) -> AsyncIterator[Ref]:
-    follower, after = _Follower(client, ref), 0
+    follower, after, has_skipped = _Follower(client, ref), 0, False
     while True:
         look = partial(snapshots.ended_members, ref, after, PAGE, in_callback)
         page, status = await follower.read(look)
         for end_order, member in page:
-            after = end_order
+            after, has_skipped = end_order, has_skipped or member is None
             if member is not None:
                 yield member
         if len(page) < PAGE:
             if status.is_final:
                 break
             await follower.changed()
-    if status in ("failed", "cancelled"):  # those that it never reached have ended with it
+    # Those that it never reached have ended with it, as have the losers of a restarted race.
+    if status in ("failed", "cancelled") or has_skipped:
         async for member in in_order(client, ref, snapshots.unreached_members):
             if member is not None:
                 yield member

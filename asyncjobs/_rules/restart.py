@@ -95,7 +95,8 @@ def _obstacle(tree: Tree, parent: Node, child: Node) -> str | None:
         return f"{parent.name} is winding down; wait until it has ended"
     if state.makes_members and (is_void(child) or is_forgotten(parent)):
         return f"{parent.name} has been rerun from its beginning since"
-    return state.obstacle(tree, parent, child) if child.stage == ENDED else None
+    is_asked = child.stage == ENDED or state.is_concurrent
+    return state.obstacle(tree, parent, child) if is_asked else None
 
 
 def _refusal(node: Node, reason: str) -> InvalidState:

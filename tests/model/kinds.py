@@ -1,9 +1,9 @@
-"""The reference model's jobs, chains, batches and flows."""
+"""The reference model's jobs, chains, batches, races, waits and flows."""
 
 import re
 from collections import Counter
 
-from .reference import Node
+from .reference import HARD, Node
 from .shapes import Leave
 
 
@@ -121,6 +121,60 @@ class Batch(Node):
 
     def is_flawed(self):
         return any(member.outcome != "completed" for member in self.members)
+
+
+class Race(Node):
+    winner = None
+
+    def clear(self):
+        super().clear()
+        self._first_error = None
+
+    def work(self):
+        self.notice_cancel()
+        for member in [self.winner] if self.winner else self.members:
+            if not member.is_reached and not self.release(member, self.input):
+                self._finishes(member, is_at_once=member is not self.winner)
+        while ended := self.ended_members():
+            for member in ended:
+                self._finishes(member, len(ended) > 1 or member.opened_in == self.world.moves)
+        if not self.active and self.outcome is None:
+            self.outcome = "failed" if self._first_error else "cancelled"
+            self.error = self._first_error
+        return not self.active
+
+    def _finishes(self, member, is_at_once):
+        self.world.has_raced |= is_at_once and self.outcome is None
+        if member.outcome == "failed":
+            self._first_error = self._first_error or member.error
+        elif member.outcome == "completed" and self.outcome is None:
+            self.winner, self.outcome, self.cut = member, "completed", HARD
+
+    def last(self):
+        return self.winner
+
+    def start_over(self):
+        self.is_void, self.winner = False, None
+
+    def obstructs(self, member):
+        return self.winner not in (None, member)
+
+
+class Wait(Node):
+    """For a signal of its own, which is sent only while it waits."""
+
+    value = None
+
+    def work(self):
+        self.notice_cancel()
+        self.has_started |= bool(self.value and not self.outcome)
+        return bool(self.outcome or self.value)
+
+    def result(self):
+        return self.value
+
+    def start_over(self):
+        self.is_void, self.value = False, None
 
 
 class Flow(Node):

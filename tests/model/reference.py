@@ -192,9 +192,11 @@ class Node:
         """As in a snapshot, with "going" for pending and running."""
         if self.phase == "ended" or self.will_never_start():
             return self.outcome or "cancelled"
-        is_winding_down = self.phase != "closing" and (self.cancel_level() or self.outcome)
+        is_winding_down = self.phase != "closing" and (
+            self.cancel_level() or self.outcome == "failed"
+        )
         if self.is_held() and not (self.parent and is_winding_down and self.cancel_level()):
-            return "stopping" if self.world.running() else "stopped"
+            return "stopping" if self.world.is_busy() else "stopped"
         return "cancelling" if is_winding_down or self.outcome == "cancelled" else "going"
 
     def counts(self):

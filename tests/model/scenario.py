@@ -22,7 +22,7 @@ class Expectation:
 class Move:
     verb: str
     subject: str | tuple
-    """A running job's label, or a member's address."""
+    """The label of a running job or of a wait, or a member's address."""
     arguments: tuple
     answer: bool | None
     then: Expectation
@@ -42,7 +42,10 @@ def make_scenario(random):
     meddling, failing = random.choice([2, 4, 8]), random.choice([2, 4, 8])
     for _ in range(MOST_MOVES):
         running = world.running()
-        if running and random.randrange(meddling) < meddling - 1:
+        if (waits := world.waiting()) and random.randrange(3) == 0:
+            wait = random.choice(waits)
+            move = "send", wait.shape.label, (world.send(wait),), None
+        elif running and random.randrange(meddling) < meddling - 1:
             job = random.choice(running)
             arguments = random.randrange(failing) < failing - 1, random.choice(EXIT_STATUSES)
             move = "finish", job.shape.label, arguments, world.finish(job, *arguments)
@@ -81,7 +84,7 @@ def _has_setback(node):
 
 def _would_race(node):
     """A cancel that waits in a batch yet to open meets its siblings just as they are starting."""
-    batches = [each for each in node.path()[1:] if each.shape.kind == "batch"]
+    batches = [each for each in node.path()[1:] if each.shape.kind in ("batch", "race")]
     return any(each.phase == "new" and not each.shape.allow_failures for each in batches)
 
 

@@ -53,7 +53,8 @@ class Shaper:
 
     def shape(self, depth=0, has_input=False, needs_job=False):
         self._room -= 1
-        kinds = ["chain", "batch", "batch", "flow"] + ["job"] * (1 + 2 * depth)
+        kinds = ["chain", "batch", "batch", "flow", "race"] + ["job"] * (1 + 2 * depth)
+        kinds += ["wait"] * bool(depth and not needs_job)
         kind = self._random.choice(kinds) if self._room > 0 else "job"
         shape = Shape(kind, f"{kind}{next(self._numbers)}", rerun=self._one_in(6))
         if kind == "job":
@@ -62,7 +63,10 @@ class Shaper:
                 shape.returns = self.shape(depth + 1, has_input)
         elif kind == "flow":
             self._add_steps(shape, depth + 1, has_input)
-        else:
+        elif kind == "race":
+            count = self._random.choice([2, 3, 1])
+            shape.members = [self.shape(depth + 1, has_input, needs_job=True) for _ in range(count)]
+        elif kind != "wait":
             for index in range(self._random.choice([2, 3, 1, 2, 4, int(needs_job)])):
                 follows = has_input or (kind == "chain" and index > 0)
                 shape.members.append(self.shape(depth + 1, follows, needs_job and index == 0))

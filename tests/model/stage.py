@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import asyncjobs
-from asyncjobs import PREVIOUS, Failure, GiveUp, InvalidState, Runtime, current, job
+from asyncjobs import PREVIOUS, Failure, GiveUp, InvalidState, Runtime, Signal, current, job
 
 from ..support.waiting import counts, listed
 from .scenario import Expectation
@@ -52,6 +52,10 @@ def build(shape):
         plan = act(shape.label, PREVIOUS) if shape.takes_previous else act(shape.label)
     elif shape.kind == "chain":
         plan = asyncjobs.chain(*members, name=shape.label)
+    elif shape.kind == "race":
+        plan = asyncjobs.race(members, name=shape.label)
+    elif shape.kind == "wait":
+        plan = Signal(shape.label, str).wait()
     elif shape.kind == "batch":
         options = {"allow_failures": shape.allow_failures, "concurrency": shape.concurrency}
         plan = asyncjobs.batch(members, name=shape.label, **options)
@@ -114,6 +118,8 @@ class Stage:
                 assert Counter(ended) == Counter(await listed(handle.members()))
 
     async def _make(self, move):
+        if move.verb == "send":
+            return await self.root.send(Signal(move.subject, str), *move.arguments)
         if move.verb == "finish":
             actor = self.actors.pop(move.subject)
             actor.cue.set_result(move.arguments)

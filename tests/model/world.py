@@ -3,10 +3,10 @@
 from collections import Counter
 from itertools import pairwise
 
-from .kinds import Batch, Chain, Flow, Job
+from .kinds import Batch, Chain, Flow, Job, Race, Wait
 from .reference import HARD, SOFT
 
-KINDS = {"job": Job, "chain": Chain, "batch": Batch, "flow": Flow}
+KINDS = {"job": Job, "chain": Chain, "batch": Batch, "flow": Flow, "race": Race, "wait": Wait}
 
 
 class World:
@@ -25,6 +25,17 @@ class World:
 
     def running(self):
         return [node for node in self.root.below() if getattr(node, "function", "") == "running"]
+
+    def waiting(self):
+        return [n for n in self.root.below() if n.shape.kind == "wait" and n.phase == "open"]
+
+    def is_busy(self):
+        return bool(self.running()) or any(wait.is_shielded() for wait in self.waiting())
+
+    def send(self, wait):
+        wait.value = value = f"sent in move {self.moves}"
+        self._settle()
+        return value
 
     def visible(self, node=None, address=()):
         """Each member at any depth, with the way to it: indexes that count from the end."""
@@ -45,7 +56,7 @@ class World:
         if node.phase == "new":
             self._start_over_down_to(node)
         answer = node.outcome in (None, "cancelled") and (interrupt or node not in self.running())
-        if not (node.outcome == "failed" and node.phase == "open"):
+        if not (node.outcome in ("failed", "completed") and node.phase == "open"):
             node.mark = max(node.mark, HARD if interrupt else SOFT)
         self._settle()
         return answer
@@ -113,4 +124,4 @@ def _obstructs(parent, member):
     is_live = parent.phase in ("open", "closing")
     if is_live and (parent.outcome or parent.cancel_level()):
         return True
-    return member.phase == "ended" and parent.obstructs(member)
+    return (member.phase == "ended" or parent.shape.kind == "race") and parent.obstructs(member)

@@ -61,6 +61,7 @@ async def test_a_restart_does_not_change_the_winner(runtime):
     await handle.restart()
     assert await result(handle) == "fast"
     assert "slow" not in done and done.count("fast") == 1
+    assert len(await listed(handle.as_completed())) == 2
 
 
 async def test_a_winner_that_was_undone_runs_again_and_loses_to_no_old_timeout(timed, clock):

@@ -99,7 +99,15 @@ class Judge:
         if work.undo == "running":
             return
         if job is callback or (job.up is callback and job.position == 0):
-            assert work.undo == "dropped" or actor.previous == work.result, (name, actor, work)
+            inside = [node for node in self.view.nodes if plan in node.path()]
+            is_replaced = any(
+                self._completed_in.get(n.id, 0) >= work.move for n in inside if n.container
+            )
+            assert work.undo == "dropped" or is_replaced or actor.previous == work.result, (
+                name,
+                actor,
+                work,
+            )
         if work.undo != "failed":
             scope, member = next((s, m) for s, m in _scopes(plan) if s.stage == CLOSING)
             assert _takes_back(scope, member), f"{name} is undone for no reason"
