@@ -33,8 +33,8 @@ MOST_DIVERGENCES = 3
 NOTHING = "0" * VALUE_LENGTH
 _IN_FLIGHT = 20
 _NEVER = 1e12
-_ROLLOUT = 1.5
-"""Seconds after an order's dispatch until all workers have the same, sound code for it."""
+_ROLLOUT = 2.5
+"""Seconds from a workflow's first turn until all workers have the same, sound code for it."""
 
 answer = Signal("answer", str)
 born = 0.0
@@ -82,8 +82,9 @@ def is_newer_than(began):
 
 
 @workflow
-async def fulfil(tag: str, form: str, fails_until: float, rolled_out_at: float) -> None:
-    is_newer, is_rolled_out = is_newer_than(current().now.timestamp()), time.time() > rolled_out_at
+async def fulfil(tag: str, form: str, fails_until: float) -> None:
+    began = current().now.timestamp()
+    is_newer, is_rolled_out = is_newer_than(began), time.time() > began + _ROLLOUT
     value = None
     try:
         if form == "unguarded" and is_newer and not is_rolled_out:
@@ -147,12 +148,12 @@ class Orders:
         if order.form == "chain":
             plan = chain(*(step(PREVIOUS) for step in _steps(order.tag, fails_until)))
         else:
-            plan = fulfil(order.tag, order.form, fails_until, now + _ROLLOUT)
+            plan = fulfil(order.tag, order.form, fails_until)
         plan = random.choice([plan, batch([chain(plan)])]).options(priority=1)
         ledger.write("dispatch", order.tag)
         handle = await _insist(lambda: self._client.dispatch(plan, key=f"{order.tag} {now}"))
         try:
-            await self._steer(order, handle, now + _ROLLOUT)
+            await self._steer(order, handle)
             failures = await _insist(lambda: _listed(handle.failures()))
             order.has_crashed = any(each.error.type == "WorkerCrashed" for each in failures)
             order.output = await _insist(lambda: _listed(handle.output()))
@@ -161,7 +162,7 @@ class Orders:
         ledger.write("settled", order.tag)
         return handle
 
-    async def _steer(self, order, handle, rolled_out_at):
+    async def _steer(self, order, handle):
         random, restarts = order.random, order.random.randrange(3)
         # A run that is cancelled while its code does not fit cannot clean up.
         cancels = order.form == "tidy" or (order.form in ("chain", "plain") and restarts == 1)
@@ -174,7 +175,7 @@ class Orders:
             if now.status == "stopped":
                 order.divergences += 1
                 self._counts["diverged"] += 1
-                await asyncio.sleep(rolled_out_at - time.time())
+                await asyncio.sleep(_ROLLOUT * (order.divergences == 1))
                 if order.divergences > MOST_DIVERGENCES:
                     order.final = now
                     return
