@@ -46,6 +46,8 @@ def restart(tree: Tree, node: Node) -> None:
 
     for each in path:
         each.state.refusal = None  # the caller has chosen where to resume
+    if any(parent.state.replace_member(tree, parent, child) for parent, child in pairwise(path)):
+        return
     path = _down_to_undone(path)
     if node is path[-1] and status == "completed" and not _is_unfinished(node):
         node.state.undos = replace(node.state.undos, is_undone=True)  # so that it starts over

@@ -231,6 +231,10 @@ class State(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True, gc=F
         """Whether even a member that completed can be restarted."""
         return False
 
+    def replace_member(self, tree: Tree, node: Node, member: Node) -> bool:
+        """For a restart of that member: true if it will make a new one instead."""
+        return False
+
     def keeps_as_ended(self, node: Node, member: Node) -> bool:
         """Whether an ended member is history, whatever restarts come."""
         return False

@@ -1,5 +1,7 @@
 import asyncio
 import contextlib
+from typing import Any
+from unittest import mock
 
 import pytest
 
@@ -8,12 +10,14 @@ from asyncjobs import (
     InvalidState,
     JobFailed,
     Runtime,
+    Signal,
     batch,
     chain,
     current,
     race,
     workflow,
 )
+from asyncjobs._plans import waiting
 
 from ..support.waiting import counts, ended, listed, reaches, result, until
 from .jobs import broken, do, done, gates, go, hold, number, take_back, undoable
@@ -108,6 +112,45 @@ async def test_a_loser_whose_code_no_longer_fits_waits_to_clean_up(db, client):
         await handle.restart()
         assert await result(handle) == 1
     assert done == ["old", "cleaned"]
+
+
+@pytest.mark.parametrize("around", [lambda plan: plan, lambda plan: batch([plan])])
+async def test_a_diverged_workflow_goes_on_anew_from_a_member_that_is_restarted(db, client, around):
+    second = "old"
+
+    @workflow
+    async def changes() -> None:
+        await do("first")
+        await undoable(second)
+        await go.wait()
+
+    async with Runtime(db):
+        handle = inner = await client.dispatch(around(changes()))
+        if (await handle.snapshot()).kind == "batch":
+            [inner] = await listed(handle.members())
+        await reaches(inner, step="go")
+    second = "new"
+    async with Runtime(db):
+        await handle.send(go)
+        assert "members()" in (await ended(handle)).error.message
+        await (await listed(inner.members()))[1].restart()
+        assert (await reaches(inner, step="go")).error is None
+        await handle.send(go), await result(handle)
+    assert done == ["first", "old", "new"]
+
+
+async def test_a_value_of_the_wrong_type_is_replaced_by_restarting_its_wait(runtime):
+    @workflow
+    async def counts_on() -> int:
+        return await number.wait() + 1
+
+    handle = await runtime.dispatch(counts_on())
+    with mock.patch.dict(waiting._typed, clear=True):  # as in a process without the type
+        await handle.send(Signal("number", Any), "one")
+    assert (await ended(handle)).error.type == "Diverged"
+    await (await listed(handle.members()))[0].restart()
+    await handle.send(number, 1)
+    assert await result(handle) == 2
 
 
 async def test_undoing_an_abandoned_step_does_not_bring_it_back(runtime):

@@ -140,12 +140,21 @@ class WorkflowState(JobState):
             return JobState.obstacle(self, tree, node, member)
         if self.is_abandoned(member):
             return f"{node.name} has abandoned this step"
-        if node.stage != ENDED:
+        if node.stage != ENDED and not self._has_diverged(node):
             return f"{node.name} has gone on from this step; wait until it has ended"
         return None
 
     def may_redo_members(self, node: Node) -> bool:
-        return node.stage == ENDED and self.outcome != "completed"
+        return (node.stage == ENDED and self.outcome != "completed") or self._has_diverged(node)
+
+    def replace_member(self, tree: Tree, node: Node, member: Node) -> bool:
+        """The stored step may be what its code no longer fits, so the code chooses."""
+        if not self._has_diverged(node):
+            return False
+        self._resume_at(member.position, again=False)
+        self.error = None
+        tree.schedule(node)
+        return True
 
     def keeps_as_ended(self, node: Node, member: Node) -> bool:
         return True
@@ -175,6 +184,9 @@ class WorkflowState(JobState):
         self.raised = self.outcome is None
         tally(tree, node, failed=self.raised)
         conclude(tree, node, "failed", error)
+
+    def _has_diverged(self, node: Node) -> bool:
+        return node.stage == WAITING and self.error is not None and self.error.type == "Diverged"
 
     def _is_current(self, decision: Decision) -> bool:
         seen = decision.after, decision.saw_cancel

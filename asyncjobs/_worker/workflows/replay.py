@@ -36,7 +36,8 @@ class Diverged(Exception):
     def __init__(self, workflow: Node, problem: str, traceback: str = "") -> None:
         message = (
             f"{problem}. Put the code back as it was, or guard the new part with "
-            "`if await changed(...)`, and restart(). If the code has not changed, it takes "
+            "`if await changed(...)`, and restart(); or restart() one of its members(), to go on "
+            "anew from that step. If the code has not changed, it takes "
             "something from outside: use current().now, .random and .uuid(), or a job"
         )
         self.error = Failure("Diverged", message, traceback, workflow.name)
