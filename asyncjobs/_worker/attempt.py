@@ -154,8 +154,9 @@ class Attempt:
     def hand_in(self, report: Report) -> Sequence[tuple[Attempt, Report]]:
         """The parts of a report that is sure to be stored, with what the job has emitted."""
         parts = self.parts(report)
-        if self._context is not None:
-            parts[0][1].output = self._context._output.take()
+        for call, part in parts:
+            if call._context is not None:
+                part.output = call._context._output.take()
         return parts
 
     def log(self, level: int, event: str, **fields: Any) -> None:

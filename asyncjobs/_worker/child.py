@@ -51,10 +51,10 @@ class _ChildContext(Context):
             self._is_planned = True
             threading.Timer(_PROGRESS_INTERVAL, self.send_progress).start()
 
-    def _emit(self, value: str) -> None:
+    def _emit(self, value: str, item: int | None) -> None:
         with _sending:
             if not self._is_over:
-                _send(self._pipe, "output", value)
+                _send(self._pipe, "output", (value, item))
 
     def _store_sync(self, checkpoint: str) -> None:
         with _sending:

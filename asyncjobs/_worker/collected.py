@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -36,6 +37,9 @@ class CollectedAttempt(Attempt):
         self.calls = [Attempt(worker, each, pools, claims) for each in nodes]
         self._items: dict[Attempt, Any] = {}
         """What the function gets, by call."""
+        self.listed: list[Attempt] = []
+        """The calls in the order of the function's list."""
+        self.emitting, self.has_emitted = threading.Lock(), False
         self._outcomes: dict[Attempt, Report] = {}
         self._context = _CollectedContext(self)
 
@@ -61,7 +65,8 @@ class CollectedAttempt(Attempt):
         return reasons != {"lost"}
 
     def parts(self, report: Report) -> Sequence[tuple[Attempt, Report]]:
-        if report.what == "running" and not report.progress and report.message is None:
+        has_news = report.progress or report.message is not None or self.has_emitted
+        if report.what == "running" and not has_news:
             return [(self, report)]  # about the permits, which are its own
         return [(call, self._outcome_of(call, report)) for call in self.calls]
 
@@ -95,6 +100,7 @@ class CollectedAttempt(Attempt):
         if any(c.node is self.node and r.what == "unstarted" for c, r in self._outcomes.items()):
             self._outcomes |= {call: call.report("unstarted") for call in self._items}
             self._items.clear()
+        self.listed = [*self._items]
         return await super()._perform() if self._items else self.report("completed")
 
     def _unless_in_its_group(self, call: Attempt, item: object) -> Report | None:
@@ -142,12 +148,23 @@ class CollectedAttempt(Attempt):
 class _CollectedContext(LiveContext):
     """Of the first call, but for what would be wrong for the others."""
 
+    _attempt: CollectedAttempt
+
     @property
     def batch(self) -> Handle[Any] | None:
         return None
 
-    def _emit(self, value: str) -> None:
-        raise InvalidState("a collected job cannot emit, as its items may be of several plans")
+    def _emit(self, value: str, item: int | None) -> None:
+        attempt = self._attempt
+        if item is None or item >= len(attempt.listed):
+            raise InvalidArguments(
+                "a collected job's items may be of several plans, so say whose output this is: "
+                f"write emit(value, item=i), with i from 0 to {len(attempt.listed) - 1}"
+            )
+        with attempt.emitting:  # a call's context is made at its first use
+            attempt.listed[item].context._output.append(value)
+        attempt.has_emitted = True
+        self._progressed()
 
     async def _store(self, checkpoint: str) -> None:
         raise InvalidState("a collected job has no checkpoint: its next attempt has other items")

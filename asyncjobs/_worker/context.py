@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from .._base import log
 from .._base.errors import InvalidArguments, InvalidState
 from .._base.snapshot import Snapshot
-from .._base.text import storable
+from .._base.text import storable, whole_number
 from .._plans.flow import custom_exit_status
 from .._values.codec import OPEN, Unfit, to_json
 from .output import Output
@@ -91,12 +91,14 @@ class Context:
         """A random UUID. In a workflow, the same one comes on replay."""
         return uuid.uuid4()
 
-    def emit(self, value: Any) -> None:
+    def emit(self, value: Any, *, item: int | None = None) -> None:
         """Append plain JSON to the dispatched plan's output, for `handle.output()`.
 
         It does not wait. The value is stored within 100 ms, and at the latest with the outcome.
+        In a collected job, `item` says whose plan: it is an index into the function's list.
         """
-        self._emit(self._dump(value, "a value to emit"))
+        index = None if item is None else whole_number(item, "item", least=0)
+        self._emit(self._dump(value, "a value to emit"), index)
 
     def set_exit_status(self, text: str) -> None:
         """Say how the job went, for a flow to choose its next step by."""
@@ -142,7 +144,8 @@ class Context:
         )
         return logger
 
-    def _emit(self, value: str) -> None:
+    def _emit(self, value: str, item: int | None) -> None:
+        """`item` means nothing to a job of one call."""
         self._output.append(value)
         self._progressed()
 

@@ -93,8 +93,8 @@ class Child:
                         context.exit_status = exit_status
                         if (fraction, message) != (context.fraction, context.message):
                             context.progress(fraction, message=message)
-                    case "output", value:
-                        context._emit(value)
+                    case "output", (value, item):
+                        context._emit(value, item)
                     case "checkpoint", checkpoint:
                         self._pipe.send(_try_to_store(context, checkpoint))
                     case "spoilt", _:

@@ -17,13 +17,14 @@ from asyncjobs import (
     batch,
     chain,
     collect,
+    current,
     job,
     workflow,
 )
 from asyncjobs.testing import fake
 
 from ..controls.doors import doors
-from ..support.waiting import ended, reaches, result, until
+from ..support.waiting import ended, listed, reaches, result, until
 from .jobs import act, script, started
 
 
@@ -188,3 +189,26 @@ def test_what_cannot_be_collected_is_refused():
             collect(name="refused", **options)(fine)
     with pytest.raises(TypeError, match="parentheses"):
         collect(fine)
+
+
+def tell(words: list[str]) -> None:
+    for index, word in enumerate(words):
+        current().emit(word.upper(), item=None if word == "whose" else index)
+
+
+@collect(size=2, within=0.05)
+def tell_in_thread(words: list[str]) -> None:
+    tell(words)
+
+
+@collect(size=2, within=0.05, process=True)
+def tell_in_process(words: list[str]) -> None:
+    tell(words)
+
+
+@pytest.mark.parametrize("teller", [tell_in_thread, tell_in_process])
+async def test_output_goes_to_the_plan_of_the_item_that_it_names(runtime, teller):
+    with pytest.raises(JobFailed, match=r"emit\(value, item=i\)"):
+        await result(await runtime.dispatch(teller("whose")))
+    handles = await runtime.dispatch_many([teller("a"), teller("b")])
+    assert [[e.value for e in await listed(h.output())] for h in handles] == [["A"], ["B"]]

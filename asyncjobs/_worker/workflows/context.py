@@ -61,7 +61,7 @@ class WorkflowContext(Context):
     def runtime(self) -> Any:
         raise InvalidState("a workflow has no runtime: await the plan, or use it in a job")
 
-    def emit(self, value: Any) -> None:
+    def emit(self, value: Any, *, item: int | None = None) -> None:
         if not self.is_silent:
             super().emit(value)
 
