@@ -145,6 +145,12 @@ def callers_setting() -> Setting:
     return Setting(tenant=job.node.tenant) if job is not None and job.node.tenant else TOP
 
 
+def callers_variables(access: Access) -> carried.Values | None:
+    """Those to carry."""
+    origin = _origin(access, None)
+    return origin.carried if origin else None
+
+
 def _origin(access: Access, script: str | None) -> Dispatched | None:
     values = None
     if (job := calling_job.get()) is not None:

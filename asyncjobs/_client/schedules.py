@@ -20,7 +20,7 @@ from .._queries import schedules as queries
 from .._queries.selection import Selection
 from .._stores.base import T, Tx
 from .client import Client
-from .dispatcher import Access, callers_setting
+from .dispatcher import Access, callers_setting, callers_variables
 from .handle import Handle
 from .lookup import newest_first
 
@@ -54,6 +54,7 @@ class Schedules:
         """
         name = label(name, "name")
         schedule = Schedule(when, plan, name, tz, catch_up, overlap, callers_setting())
+        schedule.carried = callers_variables(self._access)
         self._refuse_if_declared(name)
         await self._use(
             lambda client: client.writer.submit(

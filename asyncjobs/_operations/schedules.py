@@ -204,12 +204,13 @@ def _ticks(definition: str, due: int, latest_up_to: int | None) -> tuple[int, in
 
 
 def _template(schedule: Schedule) -> Dispatch:
-    return Dispatch(schedule.blueprint, schedule.unique_key)
+    origin = Dispatched(carried=schedule.carried) if schedule.carried else None
+    return Dispatch(schedule.blueprint, schedule.unique_key, origin=origin)
 
 
 def _run(row: _Row, declared: Schedule | None, tick: int) -> Run:
     item = _template(declared) if declared else _decode_template(row.template or "")
-    item.origin = Dispatched(tick=tick)
+    item.origin = Dispatched(tick=tick, carried=item.origin.carried if item.origin else None)
     return Run(row.name, declared, item)
 
 

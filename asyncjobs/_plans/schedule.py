@@ -57,6 +57,8 @@ class Schedule:
         if not isinstance(overlap, bool):
             raise TypeError(f"overlap cannot be {overlap!r}: write overlap=True")
         self.plan = plan
+        self.carried: dict[str, Any] | None = None
+        """The context variables of whoever stored it."""
         self.blueprint, self.unique_key = compile_plan(plan, setting), unique_key(plan)
         self.catch_up, self.overlap = catch_up, overlap
         self.timing = Timing.of(when, tz)

@@ -67,3 +67,15 @@ async def test_what_cannot_be_carried_is_refused():
         Runtime(":memory:", carry=["request_id"])
     with pytest.raises(ValueError, match="name of its own"):
         Runtime(":memory:", carry=[contextvars.ContextVar("job")])
+
+
+@job
+async def subscribe() -> None:
+    await current().runtime.schedules.set("digest", "@yearly", on_loop())
+
+
+async def test_a_stored_schedule_keeps_the_variables_of_whoever_set_it(db):
+    async with Runtime(db, carry=[request_id]) as runtime:
+        await in_request("r-1", lambda: runtime.run(subscribe()))
+        run = await in_request("r-2", lambda: runtime.schedules.run_now("digest"))
+        assert await result(run) == "r-1"
