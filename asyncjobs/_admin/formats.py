@@ -92,11 +92,12 @@ def waiting(wait: Wait, now: datetime | None = None) -> str:
 
 
 def gate_state(gate: GateStats, now: datetime) -> str:
+    more = "more wait than are counted" * gate.has_more_waiting
     if gate.has_failed:
-        return "behind a failed job: restart or delete it"
+        return "behind a failed job: restart or delete it" + (more and f"; {more}")
     taken = f"{gate.taken:,} of {gate.size:,} taken" if gate.kind in ("limit", "rate") else ""
     opens = f"opens {relative(gate.closed_until, now)}" if gate.closed_until else ""
-    return ", ".join(filter(None, (taken, opens)))
+    return ", ".join(filter(None, (taken, opens, more)))
 
 
 def entry_title(entry: HistoryEntry, plan: Snapshot) -> str:

@@ -51,7 +51,7 @@ class Unserved:
 class GateStats:
     """Something that work waits at.
 
-    `kind` is "limit", "rate", "ordered", "unique" (debounced calls too), "collect", or "snooze"
+    `kind` is "limit", "rate", "ordered", "unique", "debounced", "collect", or "snooze"
     for the shared snooze of a job without a rate. `name` is the control's, or else its job's.
     """
 
@@ -68,6 +68,8 @@ class GateStats:
     """The end of a shared snooze, or when a rate next has a place free."""
     has_failed: bool = False
     """The job whose turn it is has failed, and must be restarted or deleted."""
+    has_more_waiting: bool = False
+    """A very long line is not counted to its end: more than `waiting` wait."""
 
 
 @dataclass(frozen=True, slots=True)

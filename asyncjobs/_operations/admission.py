@@ -110,7 +110,7 @@ async def _admit(
     if busy:
         await drop_orphans(tx, [each.id for each in waiting if each.id not in nodes])
     await tx.execute(f"DELETE FROM asyncjobs_permits WHERE id {among(1)}", [r[0] for r in due])
-    rows = {gate: _row(state) for gate, state in states.items()}
+    rows = {gate: _row(state, gate in space.joined) for gate, state in states.items()}
     await _save_gates(space, {gate: row for gate, row in rows.items() if row != stored[gate]})
     return not busy
 
@@ -147,14 +147,15 @@ def _state(taken: int, memory: str | None) -> GateState:
     return GateState(taken, msgspec.json.decode(memory, type=Memory) if memory else Memory())
 
 
-def _row(state: GateState) -> _Row:
-    is_blank = not state.taken or state.memory == Memory()
+def _row(state: GateState, is_joined: bool) -> _Row:
+    """A gate keeps its memory only if it will be looked at again, which then clears it away."""
+    is_blank = not (state.taken or state.is_closed or is_joined) or state.memory == Memory()
     return state.taken, None if is_blank else msgspec.json.encode(state.memory).decode()
 
 
 async def _save_gates(space: Workspace, changed: Mapping[str, _Row]) -> None:
     if changed:
         await space.tx.execute(f"DELETE FROM asyncjobs_gates WHERE name {among(1)}", [*changed])
-    if out := {gate: row for gate, row in changed.items() if row[0]}:
+    if out := {gate: row for gate, row in changed.items() if any(row)}:
         taken, memory = zip(*out.values(), strict=True)
         await space.tx.insert("asyncjobs_gates", {"name": [*out], "taken": taken, "memory": memory})

@@ -108,6 +108,7 @@ async def _remove(tx: Tx, ids: list[int]) -> None:
     if ids:
         await tx.retire_ids(max(ids))
         await permits.release(tx, ids)
+        await permits.notice_deleted(tx, ids)
         await counts.forget(tx, ids)
         await void_tickets(tx, ids)
         for table in ("arguments", "history", "tags", "undos"):

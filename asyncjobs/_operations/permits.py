@@ -7,6 +7,7 @@ line leaves such a row too, a notice, at no `cost`. So changing a tree never loc
 from collections.abc import Sequence
 
 from .._queries.loading import Loader
+from .._rules import lines
 from .._rules.spec import RateGate
 from .._rules.tree import Release
 from .._stores.base import Tx
@@ -22,6 +23,7 @@ _RELEASES: dict[Release, str] = {
     "unused": _RELEASE.format("", ""),
     "collected": _RELEASE.format("", " AND substr(gate, 1, 8) = 'collect:'"),
 }
+_WAITS_AT_A_RATE = f"substr(line, 1, 6) = '{lines.GATED}rate:'"
 _COLUMNS = "gate", "size", "cost", "period", "node", "until", "nested"
 
 
@@ -49,6 +51,16 @@ async def save_permits(tree: Loader) -> None:
 async def release(tx: Tx, nodes: Sequence[int], how: Release = "used") -> None:
     await tx.execute(_RELEASES[how], nodes, tx.now)
     tx.news.timers = True
+
+
+async def notice_deleted(tx: Tx, nodes: Sequence[int]) -> None:
+    """Before they go. Behind one that waits for many of a rate's places, others may fit now."""
+    tree = Loader(tx)
+    for node in await tree.select(f"id {among(1)} AND {_WAITS_AT_A_RATE}", nodes):
+        if (rate := node.spec.gates[-1]).cost > 1:
+            tree.joined[rate.name] = rate
+    if tree.joined:
+        await save_permits(tree)
 
 
 async def leave_with_worker(tx: Tx, holders: Sequence[int], job: int, worker: int) -> None:

@@ -8,12 +8,14 @@ from .._queries.rows import FAILED_WORK
 from .._queries.tenants import WAITER, Waiter
 from .._rules import lines
 from .._rules.node import Node
-from .._rules.tickets import later_members, takes_over
+from .._rules.tickets import is_in_callback, later_members, takes_over
 from .._stores.base import Tx
 from .._stores.sql import among, exists
 
-ORDERED = "ordered:"
+ORDERED = "ordered:", "debounced:"
+"""How the names of gates with tickets start."""
 
+_MOST_REACHED_TOGETHER = 2**20
 _SPEND = f"DELETE FROM asyncjobs_tickets WHERE node {among(1)}"
 _FAILED_WITH_TICKETS = (
     f"root {among(1)} AND {FAILED_WORK} AND {exists('asyncjobs_tickets t WHERE t.node = n.id')}"
@@ -32,6 +34,8 @@ async def save_tickets(tree: Loader) -> None:
         await tx.insert("asyncjobs_tickets", {"node": ids, "gate": [new[id] for id in ids]})
         if heirs := [job for job in jobs if job.up is not None and later_members(job)]:
             await _take_over(tx, heirs)
+        if callbacks := [job for job in jobs if job.up is not None and is_in_callback(job)]:
+            await _pass_own_failures(tx, callbacks)
     if plans := {plan.id: plan.top.id for plan in tree.past_failures}:
         failed = await Loader(tx).select(_FAILED_WITH_TICKETS, [*plans.values()])
         if ids := [job.id for job in failed if any(each.id in plans for each in job.path())]:
@@ -55,6 +59,28 @@ async def void_tickets(tx: Tx, nodes: Sequence[int]) -> None:
     )
     await tx.execute(_SPEND, nodes)
     tx.news.timers = True
+
+
+async def _pass_own_failures(tx: Tx, jobs: list[Node]) -> None:
+    """Give callbacks that are behind a failure in their own plan a second ticket, ahead of all.
+
+    Its number is negative, and the lower the later it is given, as a callback may fail too.
+    """
+    failed = await Loader(tx).select(_FAILED_WITH_TICKETS, list({job.top.id for job in jobs}))
+    held = {(job.root, job.spec.gates[0].name) for job in failed}
+    # A job that has failed reads as running until its own callbacks have ended.
+    above = {each.id: job.root for job in jobs for each in job.path()[1:]}
+    sql = f"SELECT node, gate FROM asyncjobs_tickets WHERE node {among(1)}"
+    held |= {(above[node], gate) for node, gate in await tx.rows(sql, [*above])}
+    if behind := [job for job in jobs if (job.root, job.spec.gates[0].name) in held]:
+        sql = "SELECT max(id) FROM asyncjobs_tickets WHERE node = $1"
+        first = -await tx.value(sql, behind[0].id) * _MOST_REACHED_TOGETHER
+        columns: dict[str, Sequence[object]] = {
+            "id": [*range(first, first + len(behind))],
+            "node": [job.id for job in behind],
+            "gate": [job.spec.gates[0].name for job in behind],
+        }
+        await tx.insert("asyncjobs_tickets", columns)
 
 
 async def _take_over(tx: Tx, jobs: list[Node]) -> None:

@@ -8,6 +8,7 @@ from .._base.time import micros
 from .._rules.spec import (
     AnyGate,
     CollectGate,
+    DebounceGate,
     LimitGate,
     OrderGate,
     RateGate,
@@ -52,12 +53,13 @@ def for_group(gate: CollectGate, group: str, collecting: Collecting) -> CollectG
     return replace(gate, name=name, within=micros(collecting.within))
 
 
-def unique_gate(call: Call[Any]) -> UniqueGate:
-    """Debounced calls have one too: one that comes during a run waits for its end."""
+def unique_gate(call: Call[Any]) -> UniqueGate | DebounceGate:
+    """That of a unique or a debounced call. One that comes during a run waits for its end."""
     job = call.job
     key = job.debounce.key if job.debounce else () if isinstance(job.unique, bool) else job.unique
     is_all = job.unique is True or (job.debounce is not None and not key)
-    return UniqueGate(_name("unique", call, None, None if is_all else key), key=key)
+    kind, control = (DebounceGate, "debounced") if job.debounce else (UniqueGate, "unique")
+    return kind(_name(control, call, None, None if is_all else key), key=key)
 
 
 def _own_gates(call: Call[Any]) -> list[AnyGate]:

@@ -18,8 +18,12 @@ from .rows import WITH_ARGS, heads
 from .snapshots import arguments
 from .survey import Survey, lines_between
 
-_KINDS = "limit", "rate", "ordered", "unique", "collect", "turnstile"
+_KINDS = "limit", "rate", "ordered", "unique", "debounced", "collect", "turnstile"
 _MOST_OF_A_KIND = 100
+# A line with a key has no stored count, so its rows are counted: a few of each line, and then
+# more of the long ones, which share a budget.
+_COUNTED_AT_FIRST, _COUNTED_IN_ALL = 100, 20_000
+_COUNT = "(SELECT count(*) FROM (SELECT 1 FROM asyncjobs_nodes WHERE line = {} LIMIT {}) few)"
 
 _OLDEST_TICKET = "SELECT node FROM asyncjobs_tickets WHERE gate = w.value ORDER BY gate, id LIMIT 1"
 FIRST_IN_ORDER = f"{texts(1)} {lookup('asyncjobs_nodes', 'n', f'n.id = ({_OLDEST_TICKET})')}"
@@ -28,7 +32,7 @@ FIRST_IN_ORDER = f"{texts(1)} {lookup('asyncjobs_nodes', 'n', f'n.id = ({_OLDEST
 _LINES = [
     f"{lines_between(f'{lines.GATED}{kind}:', f'{lines.GATED}{kind};')} SELECT name,"
     f" CASE WHEN {IS_COUNTED_GATE.format('lines.name')} THEN NULL"
-    " ELSE (SELECT count(*) FROM asyncjobs_nodes WHERE line = lines.name) END FROM lines"
+    f" ELSE {_COUNT.format('lines.name', _COUNTED_AT_FIRST)} END FROM lines"
     f" WHERE name IS NOT NULL LIMIT {_MOST_OF_A_KIND}"
     for kind in _KINDS
 ]
@@ -48,7 +52,7 @@ async def gates_with_waiters(
     tx: Tx, found: Survey, ready: Mapping[tuple[str, str], int], counted: Mapping[Subject, int]
 ) -> list[GateStats]:
     """`ready` counts jobs by queue and name."""
-    gates, waiting = await _waiters(tx, counted)
+    gates, waiting, cut_short = await _waiters(tx, counted)
     for (_, name), count in ready.items():
         if name in found.snoozed:
             gates[OF_JOB + name] = Gate(OF_JOB + name), None
@@ -80,6 +84,7 @@ async def gates_with_waiters(
                 count,
                 optional_datetime(closed.get(name)),
                 name in failed,
+                name in cut_short,
             )
         )
     return listed
@@ -87,14 +92,10 @@ async def gates_with_waiters(
 
 async def _waiters(
     tx: Tx, counted: Mapping[Subject, int]
-) -> tuple[dict[str, tuple[Gate, Node | None]], Counter[str]]:
-    """By name, each gate with one of its waiters, and how many there are."""
-    counts = {
-        line: counted.get(Subject("gate", "", line), 0) if count is None else count
-        for rows in await tx.gather(*[(sql,) for sql in _LINES])
-        for line, count in rows
-    }
-    gates, waiting = dict[str, tuple[Gate, Node | None]](), Counter[str]()
+) -> tuple[dict[str, tuple[Gate, Node | None]], Counter[str], set[str]]:
+    """By name, each gate with one of its waiters, how many there are, and where there are more."""
+    counts, longer = await _lengths(tx, counted)
+    gates, waiting, cut_short = dict[str, tuple[Gate, Node | None]](), Counter[str](), set[str]()
     for node in Loader(tx).adopt(await heads(tx, dict.fromkeys(counts, 1), WITH_ARGS)):
         at = [gate for gate in node.spec.gates if lines.GATED + gate.name == node.line]
         if at and isinstance(at[0], TurnstileGate):  # users know only the limit and the rate
@@ -102,5 +103,23 @@ async def _waiters(
             at = [gate for gate in both if lines.GATED + gate.name in counts] or [both[0]]
         for gate in at:
             gates[gate.name] = gate, node
-            waiting[gate.name] += counts[node.line]
-    return gates, waiting
+            waiting[gate.name] += counts[node.line or ""]
+            if node.line in longer:
+                cut_short.add(gate.name)
+    return gates, waiting, cut_short
+
+
+async def _lengths(tx: Tx, counted: Mapping[Subject, int]) -> tuple[dict[str, int], set[str]]:
+    """Of the gates' lines, and which of those are longer than was counted."""
+    found = [row for rows in await tx.gather(*[(sql,) for sql in _LINES]) for row in rows]
+    counts = {
+        line: counted.get(Subject("gate", "", line), 0) if count is None else count
+        for line, count in found
+    }
+    if not (long := [line for line, count in found if count == _COUNTED_AT_FIRST]):
+        return counts, set()
+    most = max(_COUNTED_AT_FIRST, _COUNTED_IN_ALL // len(long))
+    sql = f"SELECT w.value, {_COUNT.format('w.value', '$2')} FROM {texts(1)}"
+    rows = await tx.rows(sql, long, most + 1)
+    counts |= {line: min(count, most) for line, count in rows}
+    return counts, {line for line, count in rows if count > most}

@@ -139,6 +139,7 @@ def _gate_in_words(gate: Gate) -> str:
     return {
         "limit": f"the limit {name}, of {gate.size:,} at once{keyed}",
         "unique": "an equal call to end",
+        "debounced": "an equal call to end",
         "ordered": "an earlier call with the same key to complete",
         "collect": "more calls, to run together with",
     }.get(kind, f"its turn at {name}")

@@ -14,7 +14,7 @@ _PRIORITIES_KEPT = 16
 
 
 class Memory(msgspec.Struct, omit_defaults=True, gc=False):
-    """What a gate keeps from one admission to the next, while any of its permits is out."""
+    """What a gate keeps from one admission to the next, while it has a permit out or is closed."""
 
     cost: int = 1
     """That of the latest permit, from which to guess how many waiters fit."""

@@ -48,6 +48,12 @@ class OrderGate(Gate, frozen=True, tag="ordered"):
     skip_failed: bool = False
 
 
+class DebounceGate(OrderGate, frozen=True, tag="debounced"):
+    """Its ticket is taken once the quiet has come. So no retry runs after a later call."""
+
+    skip_failed: bool = True
+
+
 class CollectGate(Gate, frozen=True, tag="collect"):
     """Lets one call through, once `most` wait or one has for `within`. Its claim takes the rest."""
 
@@ -55,7 +61,7 @@ class CollectGate(Gate, frozen=True, tag="collect"):
     within: int = 0
 
 
-AnyGate = LimitGate | RateGate | UniqueGate | TurnstileGate | OrderGate | CollectGate
+AnyGate = LimitGate | RateGate | UniqueGate | TurnstileGate | OrderGate | DebounceGate | CollectGate
 
 
 class Ending(Record, frozen=True):

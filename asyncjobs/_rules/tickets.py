@@ -5,6 +5,7 @@ A permit lasts for one attempt. The ticket outlasts retries, snoozes, crashes an
 
 from itertools import pairwise
 
+from . import lines
 from .node import Node
 from .spec import OrderGate
 from .tree import Tree
@@ -12,8 +13,17 @@ from .tree import Tree
 
 def take_ticket(tree: Tree, node: Node) -> None:
     """A failed job that is restarted still has its earlier one too, and so goes first."""
-    if isinstance(gate := node.spec.gates[0], OrderGate):
+    if type(gate := node.spec.gates[0]) is OrderGate:
         tree.new_tickets[node.id] = gate.name
+
+
+def follow_debounced(tree: Tree, node: Node, was_in: str | None) -> None:
+    """A debounced call has moved from one line to another. Until it starts, it may step back."""
+    gate, line = node.spec.gates[0], node.line or ""
+    if line == lines.GATED + gate.name:
+        tree.new_tickets[node.id] = gate.name
+    elif line.startswith((lines.DELAYED, lines.STOPPED)) and was_in and node.started_at is None:
+        spend_ticket(tree, node)
 
 
 def spend_ticket(tree: Tree, node: Node) -> None:
@@ -44,3 +54,8 @@ def later_members(job: Node) -> list[tuple[Node, Node]]:
 def has_dealt_with_failures(plan: Node) -> bool:
     """One of these that completes is done with its failed members: no restart runs them."""
     return plan.kind in ("flow", "workflow", "race") and plan.state.outcome == "completed"
+
+
+def is_in_callback(job: Node) -> bool:
+    """If so, a failed job of its own plan must not hold it back: the plan waits for it."""
+    return any(each.position < 0 for each in job.path())

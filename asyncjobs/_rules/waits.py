@@ -5,7 +5,9 @@ from . import lines
 from .cancel import absorb_cancel, cancel_members, cancel_mode
 from .lifecycle import conclude, fail_unstarted, release_permits
 from .node import CLOSING, Node
+from .spec import DebounceGate
 from .stop import is_stopped
+from .tickets import follow_debounced
 from .tree import Tree
 
 
@@ -15,6 +17,7 @@ def wait(tree: Tree, node: Node) -> None:
     if state.has_started_work():
         state.open(tree, node)
         return
+    was_in = node.line
     is_early = state.run_at is not None and state.run_at > tree.now
     is_gated = state.permits < len(gates)
     if is_gated and gates[-1].cost > 1 and node.line == lines.GATED + gates[-1].name:
@@ -45,6 +48,8 @@ def wait(tree: Tree, node: Node) -> None:
         if gates and not state.has_function:  # a rate counts it from now
             tree.released.setdefault("started", []).append(node.id)
         state.open(tree, node)
+    if gates and type(gates[0]) is DebounceGate and node.line != was_in:
+        follow_debounced(tree, node, was_in)
 
 
 def watch_deadline(tree: Tree, node: Node) -> None:

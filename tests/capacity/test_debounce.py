@@ -1,11 +1,11 @@
 import pytest
 
-from asyncjobs import Debounce, Rate, Runtime, chain, job
+from asyncjobs import Debounce, Rate, Runtime, Snooze, chain, job
 from asyncjobs.testing import fake
 
 from ..controls.doors import doors
 from ..support.waiting import result, until
-from .jobs import act, started
+from .jobs import act, script, started
 
 
 @job(debounce=Debounce(5, key="doc", max_wait=12))
@@ -79,3 +79,32 @@ def test_bad_waits_are_refused():
         Debounce(5, max_wait=1)
     with pytest.raises(TypeError, match="write debounce=Debounce"):
         job(debounce=5)
+
+
+@job(debounce=Debounce(5, key="doc"), retries=1, backoff=60)
+async def save(doc: int, text: str) -> None:
+    act(text)
+
+
+@pytest.mark.parametrize("setback", [ValueError(), Snooze(60)], ids=["retry", "snooze"])
+async def test_old_arguments_never_run_after_newer_ones(timed, clock, setback):
+    script["old"] = [setback]
+    for text in ("old", "new", "newest"):
+        await timed.dispatch(save(1, text))
+        await clock.advance(6)
+    await clock.advance(200)
+    assert started == ["old", "old", "newest"]
+
+
+async def test_a_call_that_is_put_off_again_or_stopped_holds_back_no_other(timed, clock):
+    await timed.pause("default")
+    bare, stopped = await timed.dispatch_many([index(1, "first"), index(2, "stopped")])
+    await clock.advance(6)
+    assert await timed.dispatch(index(1, "put off")) == bare
+    await stopped.stop()
+    await timed.dispatch(chain(index(1, "a"), index(2, "b")))
+    await timed.resume("default")
+    await clock.advance(0)
+    await stopped.restart()
+    await clock.advance(5)
+    assert started == ["a", "b", "stopped", "put off"]

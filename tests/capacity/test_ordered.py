@@ -12,10 +12,13 @@ from asyncjobs import (
     Limit,
     Ordered,
     Snooze,
+    batch,
     chain,
     end,
     flow,
     job,
+    race,
+    sleep,
     step,
     workflow,
 )
@@ -147,3 +150,29 @@ def test_what_cannot_be_ordered_is_refused():
         job(name="refused", ordered="acount")(send)
     with pytest.raises(InvalidArguments, match="cannot be PREVIOUS"):
         deliver(PREVIOUS, "name")
+
+
+@job(ordered="account")
+async def post(account: str, name: str) -> None:
+    act(name)
+
+
+async def test_a_plans_own_callbacks_pass_its_failure_and_others_do_not(timed, clock):
+    script.update(b=[GiveUp()], undo=[GiveUp()])
+    plan = chain(post("k", "a").undo(post("k", "undo")), post("k", "b").catch(post("k", "catch")))
+    handle = await timed.dispatch(plan.finally_(batch([post("k", "f1"), post("k", "f2")])))
+    await clock.advance(0)
+    await timed.dispatch(post("other", "x").then(post("k", "later")))
+    await clock.advance(0)
+    assert started == ["a", "b", "catch", "undo", "f1", "f2", "x"]
+    assert (await handle.snapshot()).status == "failed"
+    await handle.delete()
+    await clock.advance(0)
+    assert started[7:] == ["later"]
+
+
+async def test_the_failed_loser_of_a_race_holds_back_nothing_once_that_is_won(timed, clock):
+    script["loser"] = [GiveUp()]
+    await timed.dispatch_many([race([post("k", "loser"), sleep(5)]), post("k", "next")])
+    await clock.advance(5)
+    assert started == ["loser", "next"]

@@ -52,10 +52,11 @@ async def test_a_start_takes_its_cost_and_a_large_one_is_not_overtaken(timed, cl
         assert len(started) == count
 
 
-async def test_cancelling_a_large_one_lets_those_behind_it_go(timed, clock):
+@pytest.mark.parametrize("how", ["cancel", "delete"])
+async def test_removing_a_large_one_lets_those_behind_it_go(timed, clock, how):
     _, large, _ = await timed.dispatch_many([ask("a"), ask("large", 100), ask("b")])
     await clock.advance(1)
-    await large.cancel()
+    await (large.cancel() if how == "cancel" else large.delete(force=True))
     await clock.advance(0)
     assert started == ["a", "b"]
 

@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 from asyncjobs import GiveUp, Limit, Rate, Snooze, job
+from asyncjobs._queries import gates
 
 from ..controls.doors import doors
 from .jobs import act, script
@@ -45,3 +46,13 @@ async def test_jobs_with_a_limit_and_a_rate_are_counted_at_the_one_that_is_full(
     await doors.settle(runtime, {"a"}, blocked=3)
     [gate] = (await runtime.stats()).gates
     assert (gate.kind, gate.name, gate.holders, gate.waiting) == ("limit", "narrow", [first.id], 3)
+
+
+async def test_long_lines_with_a_key_are_counted_only_so_far(client, monkeypatch):
+    monkeypatch.setattr(gates, "_COUNTED_IN_ALL", 240)
+    sizes = {"long": 130, "exact": 120, "short": 3}
+    await client.dispatch_many(deliver(key, "") for key, n in sizes.items() for _ in range(n))
+    found = {
+        g.key["account"]: (g.waiting, g.has_more_waiting) for g in (await client.stats()).gates
+    }
+    assert found == {"long": (120, True), "exact": (120, False), "short": (3, False)}

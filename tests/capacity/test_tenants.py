@@ -3,11 +3,11 @@ from collections import Counter
 
 import pytest
 
-from asyncjobs import Limit, Rate, Runtime, batch, chain, current, job, workflow
+from asyncjobs import Limit, Rate, Runtime, Snooze, batch, chain, current, job, workflow
 
 from ..controls.doors import doors
 from ..support.waiting import listed, result, until
-from .jobs import act, started
+from .jobs import act, script, started
 
 
 @job
@@ -138,3 +138,10 @@ async def test_nor_when_its_jobs_wait_for_a_thread_beside_jobs_that_need_none(db
     async with Runtime(db, concurrency=5, threads=1) as runtime:
         await runtime.drain()
     assert set([name for name in started if name != "a"][:6]) == {*"xyz"}
+
+
+async def test_the_round_goes_on_after_a_shared_snooze(db, clock):
+    script["z"] = [Snooze(30, shared=True)] * 3
+    rate = Rate(1, per=10, name="r")
+    await run_all(db, clock, [work(t).options(tenant=t, rate=rate) for t in "amz" * 3], seconds=100)
+    assert started[:6] == [*"zmazma"]
