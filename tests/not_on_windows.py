@@ -13,7 +13,10 @@ REASONS = {
         "*::test_nor_its_cancel_its_progress_or_its_checkpoint*",
         "*::test_work_goes_on_from_what_the_standby_had*",
     ],
-    "Chromium is on the Linux side": ["web/test_browser.py"],
+    "Chromium and pg_dump are on the Linux side": [
+        "web/test_browser.py",
+        "*::test_migrating_equals_installing_fresh[[]postgres*",
+    ],
     "Windows does not fork": [
         "logs/test_forks.py",
         "*::test_neither_a_forked_child_*",
