@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 _SUGGESTION = re.compile(r"(?<=[ `])asyncjobs (\w+)([^`\n]*)")
-_SUPPLIED = re.compile(r" --db \S+| *export ASYNCJOBS_DB=.*\n")
+_SUPPLIED = re.compile(r" --db \S+| *(export ASYNCJOBS_DB=|asyncjobs new ).*\n")
 
 _embedded_as: str | None = None
 _takes_app: dict[str, bool] = {}
@@ -15,6 +15,7 @@ def embed(group: Any, program: str, app: str) -> None:
     """Make the commands part of another program, which supplies their APP and their database."""
     global _embedded_as
     _embedded_as = program
+    del group.commands["new"]  # the file that it writes has a runtime of its own
     for name, command in group.commands.items():
         parameters = {each.name: each for each in command.params}
         _takes_app[name] = "app" in parameters

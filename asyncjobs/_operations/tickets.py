@@ -8,17 +8,23 @@ from .._queries.rows import FAILED_WORK
 from .._queries.tenants import WAITER, Waiter
 from .._rules import lines
 from .._rules.node import Node
-from .._rules.tickets import is_in_callback, later_members, takes_over
+from .._rules.tickets import cleans_up, later_members, takes_over
 from .._stores.base import Tx
-from .._stores.sql import among, exists
+from .._stores.sql import among, exists, lookup
 
 ORDERED = "ordered:", "debounced:"
 """How the names of gates with tickets start."""
 
-_MOST_REACHED_TOGETHER = 2**20
+_MOST_ISSUED_TOGETHER = 2**20
 _SPEND = f"DELETE FROM asyncjobs_tickets WHERE node {among(1)}"
 _FAILED_WITH_TICKETS = (
     f"root {among(1)} AND {FAILED_WORK} AND {exists('asyncjobs_tickets t WHERE t.node = n.id')}"
+)
+# Callbacks and their members. The rest of a large batch is not worth loading.
+_CALLBACKS_WITH_TICKETS = (
+    f"SELECT n.id FROM asyncjobs_tickets t {lookup('asyncjobs_nodes', 'n', 'n.id = t.node')}"
+    " WHERE t.gate = $1 AND n.root + 0 = $2 AND (n.position < 0"
+    f" OR {exists('asyncjobs_nodes p WHERE p.id = n.parent AND p.position < 0')}) ORDER BY t.id"
 )
 
 
@@ -30,12 +36,15 @@ async def save_tickets(tree: Loader) -> None:
     if new:
         # Those that were reached together go in the order in which they were written.
         jobs = sorted([tree.nodes[id] for id in new], key=lambda job: (job.root or job.id, job.id))
-        ids = [job.id for job in jobs]
-        await tx.insert("asyncjobs_tickets", {"node": ids, "gate": [new[id] for id in ids]})
+        await _issue(tx, jobs)
         if heirs := [job for job in jobs if job.up is not None and later_members(job)]:
             await _take_over(tx, heirs)
-        if callbacks := [job for job in jobs if job.up is not None and is_in_callback(job)]:
-            await _pass_own_failures(tx, callbacks)
+        if callbacks := [job for job in jobs if job.up is not None and cleans_up(job)]:
+            await _put_ahead(tx, await _behind_own_failures(tx, callbacks))
+    for job in tree.holding_back:
+        if callbacks := await _waiting_behind(tx, job):
+            await _issue(tx, callbacks)
+            await _put_ahead(tx, callbacks)
     if plans := {plan.id: plan.top.id for plan in tree.past_failures}:
         failed = await Loader(tx).select(_FAILED_WITH_TICKETS, [*plans.values()])
         if ids := [job.id for job in failed if any(each.id in plans for each in job.path())]:
@@ -61,26 +70,41 @@ async def void_tickets(tx: Tx, nodes: Sequence[int]) -> None:
     tx.news.timers = True
 
 
-async def _pass_own_failures(tx: Tx, jobs: list[Node]) -> None:
-    """Give callbacks that are behind a failure in their own plan a second ticket, ahead of all.
-
-    Its number is negative, and the lower the later it is given, as a callback may fail too.
-    """
+async def _behind_own_failures(tx: Tx, jobs: list[Node]) -> list[Node]:
+    """Those of the jobs whose key is held by a failure in their own dispatched plan."""
     failed = await Loader(tx).select(_FAILED_WITH_TICKETS, list({job.top.id for job in jobs}))
     held = {(job.root, job.spec.gates[0].name) for job in failed}
     # A job that has failed reads as running until its own callbacks have ended.
     above = {each.id: job.root for job in jobs for each in job.path()[1:]}
     sql = f"SELECT node, gate FROM asyncjobs_tickets WHERE node {among(1)}"
     held |= {(above[node], gate) for node, gate in await tx.rows(sql, [*above])}
-    if behind := [job for job in jobs if (job.root, job.spec.gates[0].name) in held]:
+    return [job for job in jobs if (job.root, job.spec.gates[0].name) in held]
+
+
+async def _waiting_behind(tx: Tx, failed: Node) -> list[Node]:
+    """The jobs that clean up in its plan, and had tickets for its key when it failed."""
+    rows = await tx.rows(_CALLBACKS_WITH_TICKETS, failed.spec.gates[0].name, failed.top.id)
+    ids = [id for (id,) in rows if id != failed.id]
+    jobs = {job.id: job for job in await Loader(tx).load(ids)}
+    return [jobs[id] for id in dict.fromkeys(ids) if cleans_up(jobs[id])]
+
+
+async def _issue(tx: Tx, jobs: list[Node], ids: Sequence[int] = ()) -> None:
+    columns: dict[str, Sequence[object]] = {"id": ids} if ids else {}
+    columns["node"] = [job.id for job in jobs]
+    columns["gate"] = [job.spec.gates[0].name for job in jobs]
+    await tx.insert("asyncjobs_tickets", columns)
+
+
+async def _put_ahead(tx: Tx, jobs: list[Node]) -> None:
+    """Give jobs that have just been issued tickets a second one, with a negative number.
+
+    It is made from the first, so that it is unique, and ahead of earlier ones, which may fail too.
+    """
+    if jobs:
         sql = "SELECT max(id) FROM asyncjobs_tickets WHERE node = $1"
-        first = -await tx.value(sql, behind[0].id) * _MOST_REACHED_TOGETHER
-        columns: dict[str, Sequence[object]] = {
-            "id": [*range(first, first + len(behind))],
-            "node": [job.id for job in behind],
-            "gate": [job.spec.gates[0].name for job in behind],
-        }
-        await tx.insert("asyncjobs_tickets", columns)
+        first = -await tx.value(sql, jobs[0].id) * _MOST_ISSUED_TOGETHER
+        await _issue(tx, jobs, [*range(first, first + len(jobs))])
 
 
 async def _take_over(tx: Tx, jobs: list[Node]) -> None:

@@ -106,7 +106,7 @@ class Workspace(Loader):
             await insert_output(tx, self.output)
         if self.has_gate_news or self.granted or self.reminders:
             await save_permits(self)
-        if self.new_tickets or self.spent_tickets or self.past_failures:
+        if self.new_tickets or self.spent_tickets or self.past_failures or self.holding_back:
             await save_tickets(self)
         news.marked.update([node.top.id for node in self.marked])
         news.failed += self.failed

@@ -48,6 +48,8 @@ def conclude(tree: Tree, node: Node, outcome: Outcome, error: Failure | None = N
     node.line = node.due = node.unique_key = None
     if node.spec.gates and not holds_back_the_rest(node):
         spend_ticket(tree, node)
+    elif node.spec.gates and node.up is not None:
+        tree.holding_back.append(node)
     if state.failed and has_dealt_with_failures(node):
         tree.past_failures.append(node)
     # Members that were never reached stay dormant: only the counts say that they are cancelled.

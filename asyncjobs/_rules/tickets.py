@@ -56,6 +56,6 @@ def has_dealt_with_failures(plan: Node) -> bool:
     return plan.kind in ("flow", "workflow", "race") and plan.state.outcome == "completed"
 
 
-def is_in_callback(job: Node) -> bool:
+def cleans_up(job: Node) -> bool:
     """If so, a failed job of its own plan must not hold it back: the plan waits for it."""
-    return any(each.position < 0 for each in job.path())
+    return any(each.role not in (None, "then") for each in job.path())

@@ -89,6 +89,8 @@ class Tree:
         self.new_tickets: dict[int, str] = {}
         """By node id, the gates at which ordered jobs take their places."""
         self.spent_tickets: list[int] = []
+        self.holding_back: list[Node] = []
+        """Members that have just failed, and keep their tickets."""
         self.past_failures: list[Node] = []
         """Plans that are done with their failed jobs, whose tickets are spent too."""
         self.snoozed: dict[str, int] = {}

@@ -16,7 +16,12 @@ from ._runtime import site_runtime
 
 @functools.cache
 def _site() -> Site:
-    return Site(site_runtime(), lambda request: request.may_see_jobs, read_only=False)
+    return Site(
+        site_runtime(),
+        lambda request: request.may_see_jobs,
+        read_only=False,
+        work_command="manage.py asyncjobs work",
+    )
 
 
 def _respond(request: Any, path: str = "") -> Any:

@@ -39,10 +39,10 @@ class Page(NamedTuple):
 
 
 class Renderer:
-    def __init__(self, read_only: bool) -> None:
+    def __init__(self, read_only: bool, work_command: str) -> None:
         # Read and compiled now, so that no request has the event loop wait for that.
         self._templates, self._assets = _templates(), assets()
-        self._read_only = read_only
+        self._read_only, self._work_command = read_only, work_command
 
     def render(self, request: Request, page: Page) -> Reply:
         common = {
@@ -50,6 +50,7 @@ class Renderer:
             "asset": lambda name: request.url(f"static/{name}", v=self._assets[name].version),
             "now": datetime.now(UTC),
             "read_only": self._read_only,
+            "work_command": self._work_command,
             "notice": None if page.template == "error" else _notice(request, page),
         }
         html = self._templates[f"{page.template}.html"].render(common | dict(page.values))

@@ -41,7 +41,13 @@ _ROUTES: list[tuple[str, str, Callable[..., Awaitable[Page | Reply]]]] = [
 
 
 class Site:
-    def __init__(self, runtime: Runtime, authorize: Authorize, read_only: bool) -> None:
+    def __init__(
+        self,
+        runtime: Runtime,
+        authorize: Authorize,
+        read_only: bool,
+        work_command: str = "asyncjobs work APP",
+    ) -> None:
         if not isinstance(runtime, Runtime):
             raise TypeError(f"the dashboard takes a Runtime, not {type(runtime).__name__}")
         if not callable(authorize):
@@ -50,7 +56,7 @@ class Site:
                 "work, as in authorize=lambda request: request.user.is_admin"
             )
         self._runtime, self._authorize, self._read_only = runtime, authorize, read_only
-        self._renderer = Renderer(read_only)
+        self._renderer = Renderer(read_only, work_command)
 
     async def respond(
         self,

@@ -176,3 +176,11 @@ async def test_the_failed_loser_of_a_race_holds_back_nothing_once_that_is_won(ti
     await timed.dispatch_many([race([post("k", "loser"), sleep(5)]), post("k", "next")])
     await clock.advance(5)
     assert started == ["loser", "next"]
+
+
+async def test_clean_up_that_was_waiting_already_passes_too_but_a_then_does_not(timed, clock):
+    script["b"] = [GiveUp()]
+    members = [post("k", "a").finally_(post("k", "finally")), post("k", "b")]
+    await timed.dispatch(batch(members, allow_failures=True).then(post("k", "then")))
+    await clock.advance(0)
+    assert started == ["a", "b", "finally"]

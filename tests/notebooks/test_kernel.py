@@ -100,7 +100,8 @@ def test_a_job_may_be_defined_again_and_its_prints_and_failure_show(notebook):
     )
     assert "ZeroDivisionError" in notebook.run(cell.format("1 // 0"))
     outputs = list(notebook.outputs(cell.format("1")))
-    assert outcome(outputs) == "1" and "running" in dict(outputs)["stream"]["text"]
+    printed = "".join(content["text"] for kind, content in outputs if kind == "stream")
+    assert outcome(outputs) == "1" and "running" in printed
 
 
 def test_a_lazy_batch_reads_the_cells_own_cursor(notebook):

@@ -237,6 +237,7 @@ class Dashboard(TransactionTestCase):
             assert client.post(cancel, headers={"Sec-Fetch-Site": "cross-site"}).status_code == 403
         assert runtime.get_sync(id).snapshot().status == "pending"
         self.assertContains(client.get(page), "count_on_loop")
+        self.assertContains(client.get("/jobs/"), "<code>manage.py asyncjobs work</code>")
         assert client.post(cancel, headers=own_page).status_code == 303
         assert runtime.get_sync(id).snapshot().status == "cancelled"
 
