@@ -18,7 +18,7 @@ from .._rules.spec import Gate
 from .._rules.tree import CHUNK
 from .._stores.base import Rows
 from .._stores.sql import among
-from .collecting import hold_until_gathered
+from .collecting import hold_until_gathered, note_companions
 from .deadlocks import break_circle
 from .demand import Claimant
 from .erase import drop_orphans
@@ -90,6 +90,7 @@ async def _admit(
             busy.add(gate)
         else:
             (moving if serve(space, node, gate, states, is_served) else stuck).add(gate)
+    await note_companions(space, space.granted[granted:], states)
     admitting = {gate.name for _, gate in space.granted[granted:]}
     for gate in busy | (moving - stuck):
         # Only where somebody moved, or a line that cannot would be looked at without end.

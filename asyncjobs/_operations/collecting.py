@@ -10,6 +10,7 @@ from .._rules import attempts, lines
 from .._rules.gates import GateState, collect_gate
 from .._rules.kinds.job import job_state
 from .._rules.node import Node
+from .._rules.spec import CollectGate, Gate
 from .._rules.waits import may_start
 from .._stores.sql import UNLESS_LOCKED, json_integer
 from .erase import drop_orphans
@@ -33,6 +34,26 @@ async def hold_until_gathered(
             space.reminders.append((gate, time))
 
 
+async def note_companions(
+    space: Workspace, granted: Iterable[tuple[Node, Gate]], states: Mapping[str, GateState]
+) -> None:
+    """A gate's rotation goes on after the tenants that will join the call that it let through."""
+    leaders, room = dict[str, Node](), dict[str, int]()
+    for node, gate in granted:
+        if (
+            isinstance(gate, CollectGate)
+            and gate.most > 1
+            and states[gate.name].memory.last_tenants
+        ):
+            line = lines.GATED + gate.name
+            leaders[line], room[line] = node, gate.most - 1
+    if room:
+        waiting = await first_in_rotation(space.tx, room, lambda line, _: leaders[line].tenant)
+        for line, companions in waiting.items():
+            for each in companions:
+                states[line[1:]].note_served(each.priority, each.tenant)
+
+
 async def claim_companions(space: Workspace, claimed: Collection[int]) -> dict[int, list[Node]]:
     """For each of these jobs, claim the calls that are to run with it. The next may then go."""
     tx, companions = space.tx, {id: list[Node]() for id in claimed}
@@ -45,6 +66,9 @@ async def claim_companions(space: Workspace, claimed: Collection[int]) -> dict[i
             line = lines.GATED + gate.name
             leaders[line], room[line] = job, gate.most  # its own row may still be in that line
     waiting = await first_in_rotation(tx, room, lambda line, _: leaders[line].tenant)
+    for line, some in waiting.items():
+        if all(each.id != leaders[line].id for each in some):
+            del some[room[line] - 1 :]
     shares = Counter(each[:3] for some in waiting.values() for each in some)
     calls = space.adopt(await heads_of_shares(tx, shares, WITH_ARGS, UNLESS_LOCKED))
     visible = await space.with_ancestors(sorted(calls, key=lambda call: call.id), lock="")

@@ -38,10 +38,10 @@ class GateState(msgspec.Struct, gc=False):
         fit = 0 if self.is_closed else -((self.taken - size) // self.memory.cost)
         return min(fit, 1) if self.admits_one else fit
 
-    def note_served(self, node: Node) -> None:
+    def note_served(self, priority: int, tenant: str) -> None:
         last = self.memory.last_tenants
-        if last.pop(node.priority, None) or node.tenant:
-            last[node.priority] = node.tenant
+        if last.pop(priority, None) or tenant:
+            last[priority] = tenant
         if len(last) > _PRIORITIES_KEPT:
             del last[next(iter(last))]
 
@@ -81,7 +81,7 @@ def serve(
             tree.granted.append((node, gate))
         node.state.permits += len(gates)
         tree.schedule(node)
-    states[at].note_served(node)
+    states[at].note_served(node.priority, node.tenant)
     return True
 
 

@@ -3,7 +3,7 @@ from collections import Counter
 
 import pytest
 
-from asyncjobs import Limit, Rate, Runtime, Snooze, batch, chain, current, job, workflow
+from asyncjobs import Limit, Rate, Runtime, Snooze, batch, chain, collect, current, job, workflow
 
 from ..controls.doors import doors
 from ..support.waiting import listed, result, until
@@ -145,3 +145,13 @@ async def test_the_round_goes_on_after_a_shared_snooze(db, clock):
     rate = Rate(1, per=10, name="r")
     await run_all(db, clock, [work(t).options(tenant=t, rate=rate) for t in "amz" * 3], seconds=100)
     assert started[:6] == [*"zmazma"]
+
+
+@collect(size=3, rate=Rate(1, per=10))
+async def together(names: list[str]) -> None:
+    started.append("".join(sorted(names)))
+
+
+async def test_each_list_of_a_collected_job_goes_on_where_the_one_before_ended(db, clock):
+    await run_all(db, clock, [together(t).options(tenant=t) for t in "abcdefg" * 6], seconds=35)
+    assert started == ["efg", "bcd", "afg", "cde"]
