@@ -107,7 +107,8 @@ class Session:
         while True:
             change = client.watcher.next_change()
             # Through the writer, so that it comes after every outcome that was handed in.
-            if is_quiet() and not await client.write(look, patient=True) and is_quiet():
+            may_be_done = is_quiet() and not worker.is_reporting
+            if may_be_done and not await client.write(look, patient=True) and is_quiet():
                 return
             await client.watcher.wait_for(change, 0.002 * time_passes)
 

@@ -76,6 +76,8 @@ class Worker:
         self.lost: set[Attempt] = set()
         """Attempts that still run although their claim is gone."""
         self.reports: list[Report] = []
+        self.is_reporting = False
+        """An exchange with reports is under way, and may bring the jobs that follow them."""
         self.allowance: float = settings.max_jobs or math.inf
         """How many more jobs it may claim."""
         self.is_taking_work = True
@@ -114,7 +116,7 @@ class Worker:
                 break
         reports, self.reports = self.reports[:count], self.reports[count:]
         offer = Offer(self.claimant, self.demand() if may_claim else Demand(), reports)
-        offer.review_all = self._wants_review
+        offer.review_all, self.is_reporting = self._wants_review, bool(reports)
         self._wants_exchange, self._wants_review = size >= MOST_BYTES, False
         return offer
 
@@ -125,11 +127,12 @@ class Worker:
 
     def take_back(self, offer: Offer) -> None:
         """The transaction did not commit."""
-        self.reports[:0] = offer.reports
+        self.reports[:0], self.is_reporting = offer.reports, False
         self._wants_exchange = self.is_taking_work
         self._wants_review |= offer.review_all and self.is_taking_work
 
     def receive(self, offer: Offer, reply: Reply) -> None:
+        self.is_reporting = False
         if offer.demand.total:
             self._latency += (min(time.monotonic() - self._offered_at, 0.1) - self._latency) / 8
         claims, self.paused = reply.claims, reply.paused

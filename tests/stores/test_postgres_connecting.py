@@ -83,16 +83,14 @@ async def test_a_mistake_gets_one_line_and_the_password_is_nowhere(place, caplog
 
 
 @pytest.mark.parametrize("anyio_backend", [("asyncio", {"use_uvloop": on}) for on in (False, True)])
-async def test_a_worker_has_five_connections_a_client_four_and_none_is_left(
-    postgres, anyio_backend
-):
+async def test_a_worker_has_six_connections_a_client_four_and_none_is_left(postgres, anyio_backend):
     url = postgres.new_schema()
     name = url.rpartition("%3D")[2]
 
     def connections():
         return len(sql(url, f"SELECT pid FROM pg_stat_activity WHERE application_name = '{name}'"))
 
-    for work, expected in ((True, 5), (False, 4)):
+    for work, expected in ((True, 6), (False, 4)):
         async with Runtime(f"{url}&application_name={name}", work=work) as runtime:
             handles = await asyncio.gather(*(runtime.dispatch(batch([])) for _ in range(50)))
             await asyncio.gather(*(handle.snapshot() for handle in handles))
