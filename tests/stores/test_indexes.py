@@ -18,11 +18,14 @@ from asyncjobs._stores.sqlite.connection import Connection
 from ..capacity.everything import share_capacity
 from ..crashes.tools import echo, fail_once, hold, is_postgres, note, sql
 from ..support.waiting import listed, until
+from ..workflows.everything import wait_emit_and_undo
 
-GROWING = r"asyncjobs_(nodes|arguments|tags|history|permits|gates|tickets|schedules)"
+GROWING = (
+    r"asyncjobs_(nodes|arguments|tags|history|permits|gates|tickets|schedules|signals|undos|output)"
+)
 
 # Indexes that hold only live or failed work, and so may be read from end to end.
-SMALL = r"asyncjobs_(claims|timers|lines|failed|permits_free|permits_of|permits_left)"
+SMALL = r"asyncjobs_(claims|timers|lines|failed|permits_free|permits_of|permits_left|posted)"
 LEADING_COLUMNS = {
     "asyncjobs_nodes_pkey": "id",
     "asyncjobs_children": "parent",
@@ -42,6 +45,13 @@ LEADING_COLUMNS = {
     "asyncjobs_tickets_pkey": "id",
     "asyncjobs_tickets_at": "gate",
     "asyncjobs_tickets_of": "node",
+    "asyncjobs_signals_pkey": "id",
+    "asyncjobs_mailboxes": "root",
+    "asyncjobs_signal_keys": "root",
+    "asyncjobs_undos_pkey": "id",
+    "asyncjobs_undos_of": "node",
+    "asyncjobs_undos_below": "scope",
+    "asyncjobs_output_pkey": "root",
     "asyncjobs_schedules_pkey": "id",
     "asyncjobs_schedules_named": "name",
     "asyncjobs_schedules_due": "is_declared",
@@ -76,6 +86,7 @@ async def use_every_feature(db, ledger):
         await handle.restart(), await handle.wait(), await outline(handle)
         await runtime.run(note(ledger.path, "long " * 2000))
         await share_capacity(runtime)
+        await wait_emit_and_undo(runtime)
         await runtime.run(gated(1)), await runtime.drain()
         await (await runtime.dispatch(chain(broken()).options(tags=["tag"]))).wait()
 

@@ -3,8 +3,11 @@
 import asyncio
 import contextlib
 import itertools
+import os
+import tempfile
 import time
 from dataclasses import dataclass, field
+from pathlib import Path
 from random import Random
 from typing import Any
 
@@ -33,8 +36,6 @@ MOST_DIVERGENCES = 3
 NOTHING = "0" * VALUE_LENGTH
 _IN_FLIGHT = 20
 _NEVER = 1e12
-_ROLLOUT = 2.5
-"""Seconds from a workflow's first turn until all workers have the same, sound code for it."""
 
 answer = Signal("answer", str)
 born = 0.0
@@ -82,9 +83,9 @@ def is_newer_than(began):
 
 
 @workflow
-async def fulfil(tag: str, form: str, fails_until: float) -> None:
-    began = current().now.timestamp()
-    is_newer, is_rolled_out = is_newer_than(began), time.time() > began + _ROLLOUT
+async def fulfil(tag: str, form: str, fails_until: float, mended: str) -> None:
+    """Once the file `mended` is there, all workers have the same, sound code for it."""
+    is_newer, is_rolled_out = is_newer_than(current().now.timestamp()), os.access(mended, os.F_OK)
     value = None
     try:
         if form == "unguarded" and is_newer and not is_rolled_out:
@@ -112,6 +113,10 @@ class Order:
     divergences: int = 0
     streamed: list = field(default_factory=list)
     output: list = field(default_factory=list)
+
+    @property
+    def mended(self):
+        return Path(tempfile.gettempdir(), f"asyncjobs-mended-{os.getpid()}-{id(self)}")
 
 
 class Orders:
@@ -148,7 +153,7 @@ class Orders:
         if order.form == "chain":
             plan = chain(*(step(PREVIOUS) for step in _steps(order.tag, fails_until)))
         else:
-            plan = fulfil(order.tag, order.form, fails_until)
+            plan = fulfil(order.tag, order.form, fails_until, str(order.mended))
         plan = random.choice([plan, batch([chain(plan)])]).options(priority=1)
         ledger.write("dispatch", order.tag)
         handle = await _insist(lambda: self._client.dispatch(plan, key=f"{order.tag} {now}"))
@@ -159,6 +164,8 @@ class Orders:
             order.output = await _insist(lambda: _listed(handle.output()))
         except NotFound:
             order.is_lost = True
+        finally:
+            order.mended.unlink(missing_ok=True)
         ledger.write("settled", order.tag)
         return handle
 
@@ -175,7 +182,7 @@ class Orders:
             if now.status == "stopped":
                 order.divergences += 1
                 self._counts["diverged"] += 1
-                await asyncio.sleep(_ROLLOUT * (order.divergences == 1))
+                order.mended.touch()
                 if order.divergences > MOST_DIVERGENCES:
                     order.final = now
                     return
