@@ -24,7 +24,7 @@ from .._stores.base import Tx
 from .._stores.sql import either, lookup
 from .counts import state_in
 from .loading import Loader
-from .rows import read_large
+from .rows import FAILED_WORK, read_large
 from .secrets import masked_errors
 from .selection import Step, Where, Window
 from .snapshots import arguments, is_failed_job
@@ -53,7 +53,6 @@ _LARGE_BYTES_A_STEP = 1_000_000
 
 _NODES = "SELECT id FROM asyncjobs_nodes"
 _CLAIMED = "n.worker IS NOT NULL"
-_FAILED = [f"n.status = 'failed' AND n.kind = '{kind}'" for kind in ("job", "workflow")]
 # The lines that hold a state, from one prefix to before another.
 _LINES = {
     "ready": [(prefix, chr(ord(prefix) + 1)) for prefix in "qrst"],
@@ -172,12 +171,12 @@ class JobSelection(NamedTuple):
             for state in self.states:
                 ranges = [self._of_queue(*each) for each in _LINES.get(state, ())]
                 parts += [f"line >= {where.bind(a)} AND line < {where.bind(b)}" for a, b in ranges]
-                parts += {"running": [_CLAIMED], "failed": _FAILED}.get(state, [])
+                parts += {"running": [_CLAIMED], "failed": [FAILED_WORK]}.get(state, [])
             yield " UNION ALL ".join(f"{_NODES} n WHERE {part}" for part in parts), where.params
         if self.within is not None:
             if list(self.states) == ["failed"]:
-                each = [f"{_NODES} n WHERE root = $1 AND {test}" for test in _FAILED]
-                yield " UNION ALL ".join([*each, f"{_NODES} WHERE id = $1"]), [self.within.root]
+                below = f"{_NODES} WHERE root = $1 AND {FAILED_WORK}"
+                yield f"{below} UNION ALL {_NODES} WHERE id = $1", [self.within.root]
             yield _at_or_below(f"{_NODES} WHERE id = $1"), [self.within.id]
         if self.tag is not None:
             yield _at_or_below("SELECT node FROM asyncjobs_tags WHERE tag = $1"), [self.tag]

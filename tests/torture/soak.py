@@ -92,8 +92,11 @@ async def _see_through(client, plan, jobs):
 
 
 async def _see_order_through(orders):
+    began = time.monotonic()
     handle = await orders.see_through(order := orders.new_order())
-    if order.final.status == "failed":
+    if order.is_lost:  # a busy client may look only after it has been pruned
+        assert time.monotonic() - began > _KEEP, f"{order.tag} was lost"
+    elif order.final.status == "failed":
         await handle.delete()
 
 

@@ -108,9 +108,6 @@ INSERT INTO asyncjobs_schedules
     FROM asyncjobs_old_schedules;
 DROP TABLE asyncjobs_old_schedules;
 
-CREATE INDEX asyncjobs_failed_workflows ON asyncjobs_nodes (root, id)
-    WHERE kind = 'workflow' AND status = 'failed';
-
 CREATE TABLE asyncjobs_counts (
     id {serial},
     state {text} NOT NULL,
