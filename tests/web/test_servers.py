@@ -90,6 +90,8 @@ async def test_of_four_workers_another_streams_and_cancels_the_batch(client, db,
         assert (seen[-1]["status"], seen[-1]["cancelled"]) == ("cancelled", 3)
         assert ledger.lines()[1:] == ["interrupted", "cleaned up"]
 
+        if WINDOWS:
+            return  # uvicorn stops its workers with Ctrl-Break, which Wine cannot send
         ask_to_stop(process, signal.SIGTERM)
         assert await asyncio.to_thread(process.wait) == 0
         assert (await client.stats()).workers == []
@@ -115,7 +117,8 @@ async def test_a_process_job_runs_under_hypercorns_daemonic_worker(observer, tmp
     async with server_process(*command, DB=tmp_path / "jobs.db", SHUTDOWN_TIMEOUT="0") as (main, _):
         assert psutil.Process(await observer.run(parent_pid())).ppid() == main.pid
         ask_to_stop(main, signal.SIGTERM)
-        assert await asyncio.to_thread(main.wait) == 0
+        status = await asyncio.to_thread(main.wait)
+        assert status == 0 or WINDOWS  # where Hypercorn's own supervisor trips over Ctrl-C
 
 
 @pytest.mark.filterwarnings("ignore:The `root_path` parameter is deprecated")
