@@ -51,6 +51,7 @@ class Chores:
         if (
             any(room.for_line(line) > 0 for line in found.heads)
             or worker.claimant.unserved(found)
+            or found.has_post
             or (found.next_wake is not None and found.next_wake <= soon)
         ):
             worker.look_for_work()

@@ -17,8 +17,10 @@ from typing import Any
 
 import anyio
 from anyio import CancelScope
+from anyio.abc import TaskGroup
 
 from .._rules.node import Node
+from .own_tasks import OwnTasks
 
 Scopes = dict[int, CancelScope]
 """By node id, the outermost first."""
@@ -26,19 +28,53 @@ Work = Callable[[], Coroutine[Any, Any, None]]
 
 
 class Group:
-    """A batch's task group; or the worker's own, for what is in no batch."""
+    """The owner of jobs' tasks, and of the groups of the batches below it."""
 
-    def __init__(self, parent: Group | None = None, batch: Node | None = None) -> None:
-        self._parent, self._tasks = parent, anyio.create_task_group()
-        self._key = None if batch is None else _key(batch)
-        self._entered: Scopes = {}
+    def __init__(self, tasks: OwnTasks | TaskGroup) -> None:
+        self._tasks = tasks
         self.scopes: Scopes = {}
-        if parent is not None and batch is not None:
-            self._entered = _scopes_around(batch)
-            self._tasks.cancel_scope.shield = batch.is_shielded
-            self.scopes = parent.scopes | self._entered | {batch.id: self._tasks.cancel_scope}
-        self._groups: dict[object, Group] = {}
+        self._groups: dict[object, BatchGroup] = {}
         self._users = 0
+
+    def start(self, work: Work, name: str) -> None:
+        # In a context of its own, so that nothing carries over from a job or a request.
+        self._tasks.create_task(work(), name=name, context=contextvars.Context())
+
+    def join(self, node: Node) -> Group:
+        """Called on the worker's group: the one that a node belongs in, opened if need be."""
+        group = self._group_around(node)
+        group._users += 1
+        return group
+
+    def leave(self) -> None:
+        self._users -= 1
+
+    def close(self) -> None:
+        for group in self._groups.values():
+            group.close()
+
+    def _group_around(self, node: Node) -> Group:
+        while node.up is not None and not _is_in_batch(node):
+            node = node.up
+        return self if node.up is None else self._group_of(node.up)
+
+    def _group_of(self, batch: Node) -> Group:
+        parent = self._group_around(batch)
+        if (group := parent._groups.get(key := _key(batch))) is None:
+            group = parent._groups[key] = BatchGroup(parent, batch)
+            parent._users += 1
+            parent.start(group.run, batch.name)
+        return group
+
+
+class BatchGroup(Group):
+    _tasks: TaskGroup
+
+    def __init__(self, parent: Group, batch: Node) -> None:
+        super().__init__(anyio.create_task_group())
+        self._parent, self._key, self._entered = parent, _key(batch), _scopes_around(batch)
+        self._tasks.cancel_scope.shield = batch.is_shielded
+        self.scopes = parent.scopes | self._entered | {batch.id: self._tasks.cancel_scope}
         self._early: list[tuple[Work, str]] | None = []
         """What came before the group's own task had begun."""
         self._closed = asyncio.Event()
@@ -56,41 +92,21 @@ class Group:
                     await self._closed.wait()
 
     def start(self, work: Work, name: str) -> None:
-        if self._early is not None:
+        if self._early is None:
+            super().start(work, name)
+        else:
             self._early.append((work, name))
-        else:  # in a context of its own, so that nothing carries over from a job or a request
-            self._tasks.create_task(work(), name=name, context=contextvars.Context())
-
-    def join(self, node: Node) -> Group:
-        """Called on the worker's group: the one that a node belongs in, opened if need be."""
-        group = self._group_around(node)
-        group._users += 1
-        return group
 
     def leave(self) -> None:
-        self._users -= 1
-        if not self._users and self._parent is not None:
+        super().leave()
+        if not self._users:
             del self._parent._groups[self._key]
             self.close()
             self._parent.leave()
 
     def close(self) -> None:
-        for group in self._groups.values():
-            group.close()
+        super().close()
         self._closed.set()
-
-    def _group_around(self, node: Node) -> Group:
-        while node.up is not None and not _is_in_batch(node):
-            node = node.up
-        return self if node.up is None else self._group_of(node.up)
-
-    def _group_of(self, batch: Node) -> Group:
-        parent = self._group_around(batch)
-        if (group := parent._groups.get(key := _key(batch))) is None:
-            group = parent._groups[key] = Group(parent, batch)
-            parent._users += 1
-            parent.start(group.run, batch.name)
-        return group
 
 
 def scopes_up_to_batch(node: Node) -> Scopes:

@@ -31,6 +31,7 @@ from .host import Host
 from .injection import Factory, Injector
 from .lending import Lending
 from .outcomes import log_outcome
+from .own_tasks import OwnTasks
 from .progress import Progress
 from .sampler import Sampler
 from .settings import WorkerSettings
@@ -68,8 +69,9 @@ class Worker:
         self.threads = ThreadPool(settings.threads)
         self._processes: Processes | None = None
         # Its task is in no other group, which would have to wait for a job that never ends.
-        self.group = Group()
-        self.task = asyncio.create_task(self.group.run(), name="asyncjobs-jobs")
+        self._tasks = OwnTasks()
+        self.group = Group(self._tasks)
+        self.task = asyncio.create_task(self._tasks.run(), name="asyncjobs-jobs")
 
         self.attempts: dict[int, Attempt] = {}
         """By node id: the claimed jobs, started or not."""
@@ -219,6 +221,7 @@ class Worker:
             if attempt.is_alive:
                 attempt.log(WARNING, "job_outlives_shutdown")
         self.group.close()
+        self._tasks.close()
         self.injector.close()
         self.executions.close()
         self.threads.close()
