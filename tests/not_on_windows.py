@@ -35,6 +35,7 @@ REASONS = {
         "*::test_it_copes_with_whatever_a_folder_holds*",
         "*::test_a_path_that_cannot_be_written_*",
     ],
+    "It limits memory with setrlimit": ["*::test_deep_cyclic_and_exploding_values_*"],
     "It reads a pseudo-terminal": [
         "*::test_a_terminal_gets_one_harmless_line_for_each_job*",
         "*::test_by_default_it_shows_progress_*",

@@ -1,4 +1,3 @@
-import os
 import pickle
 from pathlib import Path
 
@@ -7,7 +6,7 @@ import pytest
 from asyncjobs import PREVIOUS, JobFailed, batch, chain, job
 
 AWKWARD = "a\x00b\ud800\x1b[31m"
-NOT_UTF_8 = Path(os.fsdecode(b"caf\xe9.txt"))
+NOT_UTF_8 = Path("caf\udce9.txt")  # as `os.fsdecode` gives it
 
 
 class Unprintable(Exception):
