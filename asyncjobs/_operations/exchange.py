@@ -23,6 +23,7 @@ from .timers import wake_due
 from .workspace import Workspace
 
 _CONTENDED_PAUSE = 0.005
+_FEW_REPORTS = 100  # for more, packing the rows into one answer costs more than the trips it saves
 
 
 class Offer(msgspec.Struct):
@@ -48,6 +49,8 @@ class Reply(msgspec.Struct):
 
 def first_queries(offer: Offer) -> list[Query]:
     """What `exchange` gathers before all else."""
+    if len(offer.reports) > _FEW_REPORTS:
+        return []
     return [_survey_for(offer), *(_what_follows_from(offer.reports) if offer.reports else ())]
 
 
@@ -126,7 +129,11 @@ async def _apply_reports(
     if not reports:
         return 0, await tx.gather(*also)
     ids = [report.job for report in reports]
-    answers = await tx.gather(*also, *_what_follows_from(reports))
+    queries = [*also, *_what_follows_from(reports)]
+    if len(reports) > _FEW_REPORTS:
+        answers: Sequence[Rows] = [await tx.rows(*query) for query in queries]
+    else:
+        answers = await tx.gather(*queries)
     for rows in answers[len(also) :]:
         space.adopt(rows)
     jobs = {node.id: node for node in await space.with_ancestors(list(space.nodes.values()))}

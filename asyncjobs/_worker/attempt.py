@@ -183,7 +183,7 @@ class Attempt:
     async def _run(self) -> None:
         """Whatever goes wrong, this ends in a report."""
         began = perf_counter()
-        self.task = task = asyncio.current_task()
+        self.task = task = asyncio.current_task(self.worker.client.loop)
         running.set(self)
         calling_job.set(self)
         if variables := self.worker.host.access.carry:

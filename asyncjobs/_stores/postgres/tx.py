@@ -82,6 +82,8 @@ class PostgresTx(Tx):
             return self.early_answer
         if (self._held or is_expected) and self._script is not None and self._script.prepares:
             return (await self._send(await self._script.question(queries)))[0]
+        if len(queries) == 1:  # rows within a row cost the server twice as much
+            return [await self._fetch(for_postgres(queries[0][0]), queries[0][1:])]
         statement = _as_one_row(*[(query[0], len(query) - 1) for query in queries])
         params = [param for query in queries for param in query[1:]]
         return list((await self._fetch(statement, params))[0])
