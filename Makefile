@@ -7,7 +7,7 @@ demo: .venv/.demo
 	$(BIN)/python examples/process_files.py $(FOLDER)
 
 test: .venv/.test
-	$(BIN)/pytest -n 3 $(ARGS)
+	$(BIN)/pytest -n 4 --dist worksteal $(ARGS)
 
 test-windows:
 	PYTHON=$(PYTHON) .ci/windows $(ARGS)

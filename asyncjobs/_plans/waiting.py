@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from datetime import datetime
 from typing import Any, Generic, TypeVar, overload
-from weakref import WeakValueDictionary
+from weakref import WeakSet
 
 from .._base.errors import InvalidArguments
 from .._base.text import label
@@ -21,7 +21,8 @@ _NO_DEFAULT: Any = object()
 
 value_codecs: dict[str, Codec] = {}
 """For the type of each signal that this process has defined, by a name that stored waits bear."""
-_typed: WeakValueDictionary[str, Signal[Any]] = WeakValueDictionary()
+_receivers: WeakSet[Signal[Any]] = WeakSet()
+"""The signals that have a type, or are waited for."""
 
 
 class Sleep(Plan[Any]):
@@ -66,7 +67,7 @@ class Signal(Generic[T]):
         self._value_type = f"signal of {origin_of(type) if is_class(type) else repr(type)}"
         self._codec = value_codecs[self._value_type] = Codec(type)
         if not self._codec.is_open:
-            _typed[self.name] = self
+            _receivers.add(self)
 
     def __repr__(self) -> str:
         return f"Signal({self.name!r})"
@@ -85,17 +86,29 @@ class Signal(Generic[T]):
 
         At the timeout it gives `default`, or without one fails with `TimeoutError`.
         """
+        _receivers.add(self)
         return Wait(self, timeout, default)
 
     def _dump(self, value: Any) -> str:
         try:
             stored = to_json(self._codec.checked(value))
-            # Plain JSON, as from the command line, is checked if the real type is at hand.
-            if self._codec.is_open and (typed := _typed.get(self.name)) is not None:
-                typed._codec.load(stored)
+            if self._codec.is_open:
+                self._require_a_receiver(stored)
         except Unfit as error:
             raise InvalidArguments(f"the signal {self.name!r}: {error}") from None
         return stored
+
+    def _require_a_receiver(self, stored: str) -> None:
+        """Plain JSON, as from the command line, must fit a signal of this name, if any is here."""
+        problems = []
+        for signal in [each for each in [*_receivers] if each.name == self.name]:
+            try:
+                signal._codec.load(stored)
+                return
+            except Unfit as error:
+                problems.append(error)
+        if problems:
+            raise problems[0]
 
 
 class Wait(Plan[R]):

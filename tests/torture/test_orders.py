@@ -15,11 +15,12 @@ from .orders import Orders
 from .sabotage import ORDER_SABOTAGE
 
 
-async def kinds_of_problems(folder, sabotage):
+async def kinds_of_problems(folder, sabotage, seed):
+    folder.mkdir()
     db = str(folder / "jobs.db")
     with ledger.collecting(folder) as pipe:
         async with Runtime(db, work=False) as client:
-            orders = Orders(client, Random(1), Counter())
+            orders = Orders(client, Random(seed), Counter())
             with contextlib.closing(Fleet(db, pipe, 1, sabotage, durability="process")):
                 await orders.keep_busy(0, patience=30)
     lines = ledger.read(folder)
@@ -29,4 +30,6 @@ async def kinds_of_problems(folder, sabotage):
 
 @pytest.mark.parametrize("sabotage", ORDER_SABOTAGE, ids=lambda sabotage: sabotage.__name__)
 def test_the_checks_find_a_runtime_that_is_broken_on_purpose(sabotage, tmp_path):
-    assert ORDER_SABOTAGE[sabotage] in asyncio.run(kinds_of_problems(tmp_path, sabotage))
+    # In one round, every cancel may come too late to show anything.
+    rounds = (kinds_of_problems(tmp_path / str(seed), sabotage, seed) for seed in range(1, 6))
+    assert any(ORDER_SABOTAGE[sabotage] in asyncio.run(each) for each in rounds)
