@@ -261,12 +261,12 @@ class Writer:
                 await self._write_group([], offer)
                 worker.catch_up()
         elif offer is not None and worker is not None:
+            reports, offer.reports = _apart_from_output(offer.reports)
             if isinstance(error, NewerFormat):
                 self._health.fails("format", error)
                 worker.stop_taking_work()
             else:
-                self._health.fails("outcomes" if offer.reports else "worker", error)
-            reports, offer.reports = offer.reports, []
+                self._health.fails("outcomes" if reports else "worker", error)
             worker.take_back(offer)
             if reports:
                 self.doubtful.append(reports)
@@ -328,6 +328,18 @@ class Writer:
     def _retry_in(self, pause: float) -> None:
         self._retry_at = self._loop.time() + pause
         self._loop.call_later(pause + 0.002, self.wake)
+
+
+def _apart_from_output(reports: list[Report]) -> tuple[list[Report], list[Report]]:
+    """Those that may be retried in any order, and those that their jobs' outcomes must follow."""
+    latest = {(report.job, report.claim_id): report for report in reports}
+    for report in reversed(reports):
+        if report.output and (last := latest[report.job, report.claim_id]) is not report:
+            last.output, report.output = [*report.output, *last.output], ()
+    split: tuple[list[Report], list[Report]] = [], []
+    for report in reports:
+        split[report.what == "running" and bool(report.output)].append(report)
+    return split
 
 
 def _fail(requests: Collection[_Request], error: Exception) -> None:

@@ -9,7 +9,6 @@ from .._queries.loading import by_ids, by_ranges
 from .._queries.survey import SHORT_SURVEY, SURVEY, read_survey, survey
 from .._rules.attempts import Report, apply_report
 from .._rules.node import CLAIMED
-from .._rules.output import emit
 from .._stores.base import Query, Rows, Tx
 from .._stores.sql import FOR_UPDATE, ROOTS_FIRST_FOR_UPDATE
 from . import permits
@@ -147,8 +146,6 @@ async def _apply_reports(
         if (node := jobs[report.job]).stage == CLAIMED:
             apply_report(space, node, report, new_ids)
             counted += 1
-        elif report.output:  # its transaction had failed, and the outcome has overtaken it
-            emit(space, node, node.state.attempt(node), report.output)
     await space.run()
     if len(counting) < len(reports):
         await drop_orphans(tx, ids)

@@ -62,6 +62,23 @@ async def test_one_outcome_that_is_refused_does_not_hold_up_its_group(db, runtim
     assert len(ledger.lines()) == 39
 
 
+@job
+async def speak() -> None:
+    current().emit("first")
+    await until(lambda: not current().runtime.healthy)
+    current().emit("last")
+
+
+async def test_an_outcome_does_not_overtake_output_that_was_refused(db, runtime):
+    with refusing(db, "INSERT ON asyncjobs_output", "NEW.data LIKE '%first%'"):
+        handle = await runtime.dispatch(speak())
+        await until(lambda: not runtime.healthy)
+        for value in range(20):
+            assert await runtime.run(echo(value)) == value
+    assert [entry.value async for entry in handle.output()] == ["first", "last"]
+    await until(lambda: runtime.healthy)
+
+
 async def test_one_dispatch_that_is_refused_fails_alone(db, runtime):
     with refusing(db, "INSERT ON asyncjobs_nodes", f"NEW.name = '{odd_one.name}'"):
         calls = [runtime.run(plan) for plan in (echo(1), odd_one(2), echo(3))]
