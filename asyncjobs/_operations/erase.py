@@ -10,7 +10,7 @@ from .._rules.ids import Ref
 from .._rules.node import ENDED, ERASING, HIDDEN, STAGED
 from .._rules.spec import Staged
 from .._stores.base import Tx
-from .._stores.sql import FOR_UPDATE, UNLESS_LOCKED, among, exists
+from .._stores.sql import FOR_UPDATE, UNLESS_LOCKED, among, exists, json_integer, json_text
 from . import counts, permits
 from .tickets import void_tickets
 from .workspace import Workspace
@@ -58,11 +58,14 @@ async def prunable(status: str, keep: int, after: int, tx: Tx) -> tuple[list[int
 
 async def prune(ids: Sequence[int], status: str, cutoff: int, tx: Tx) -> None:
     # Checked again under the lock, since one may have been restarted meanwhile.
+    failed_undos = json_integer(json_text("state", "undos"), "failed")
+    owes_undos = failed_undos if status == "cancelled" else "0"  # others' status tells
     rows = await tx.rows(
-        f"SELECT id, status, finished_at FROM asyncjobs_nodes WHERE id {among(1)}{UNLESS_LOCKED}",
+        f"SELECT id, status, finished_at, {owes_undos} FROM asyncjobs_nodes"
+        f" WHERE id {among(1)}{UNLESS_LOCKED}",
         ids,
     )
-    await erase(tx, [row[0] for row in rows if row[1] == status and row[2] <= cutoff])
+    await erase(tx, [r[0] for r in rows if r[1] == status and r[2] <= cutoff and not r[3]])
 
 
 async def erase(tx: Tx, tops: list[int]) -> None:

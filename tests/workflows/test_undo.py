@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import pytest
 
 from asyncjobs import PREVIOUS, InvalidPlan, InvalidState, batch, chain, flow, job, step
@@ -227,3 +229,12 @@ async def test_nothing_is_undone_after_success_nor_by_a_plans_own_failure(runtim
 def test_a_plan_has_one_undo():
     with pytest.raises(InvalidPlan, match=r"undo\(chain"):
         undoable("a").undo(do("b"))
+
+
+async def test_a_cancelled_plan_whose_undo_failed_is_not_pruned(timed, clock):
+    broken.add("unowing")
+    owing, clear = [await timed.dispatch(chain(undoable(n), go.wait())) for n in ("owing", "clear")]
+    await clock.advance(1)
+    await owing.cancel(), await clear.cancel()
+    await clock.advance(timedelta(days=30))
+    assert [plan.id for plan in await listed(timed.find())] == [owing.id]
