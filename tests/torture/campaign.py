@@ -144,7 +144,7 @@ class User:
                             await handle.cancel()
                 async for failed in handle.failures():
                     if failed.error.type == "WorkerCrashed":
-                        crashed.add(failed.args["tag"])
+                        crashed.add(failed.args.get("tag") or failed.args["tags"])  # if collected
                 if (final := await handle.snapshot()).status == "completed":
                     for text in _texts_in(await handle):
                         ledger.write("received", tag, detail=jobs.value_in(text))
