@@ -145,7 +145,7 @@ async def test_a_value_of_the_wrong_type_is_replaced_by_restarting_its_wait(runt
         return await number.wait() + 1
 
     handle = await runtime.dispatch(counts_on())
-    with mock.patch.dict(waiting._typed, clear=True):  # as in a process without the type
+    with mock.patch.object(waiting, "_receivers", set()):  # as in a process without the type
         await handle.send(Signal("number", Any), "one")
     assert (await ended(handle)).error.type == "Diverged"
     await (await listed(handle.members()))[0].restart()
