@@ -365,6 +365,8 @@ class Worker:
     def _wake_in(self, seconds: float | None) -> None:
         if self._timer is not None:
             self._timer.cancel()
+        if not (self.is_taking_work or self.attempts):
+            return  # a backlog of timers or gates must not keep it from leaving
         if seconds == 0:
             self.look_for_work()
         elif seconds is not None:
