@@ -8,6 +8,7 @@ from collections import Counter
 import pytest
 
 from asyncjobs import JobStopped, Runtime, batch, changed, current, job, race, workflow
+from asyncjobs._worker.workflows import memory
 
 from ..support.ledger import record
 from ..support.waiting import ended, listed, reaches, result, until
@@ -199,6 +200,24 @@ async def test_dropping_a_coroutine_starts_and_prints_nothing(db, capfd, caplog)
         await (handle := await runtime.get(id)).send(go)
         assert [entry.value async for entry in handle.output()] == ["leaving"]
     assert done == ["finally", "unlock"]
+
+
+@workflow
+async def holds_on() -> None:
+    try:
+        await go.wait()
+    finally:
+        entered["let go"] += 1
+
+
+async def test_an_idle_coroutine_is_let_go_and_replayed_when_it_is_needed(runtime, monkeypatch):
+    monkeypatch.setattr(memory, "_IDLE", 0)
+    await reaches(first := await runtime.dispatch(holds_on()), step="go")
+    assert not entered
+    await reaches(await runtime.dispatch(holds_on()), step="go")
+    assert entered["let go"] == 1
+    await first.send(go)
+    await result(first)
 
 
 @workflow

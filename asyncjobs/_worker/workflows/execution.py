@@ -24,6 +24,7 @@ _OF_STEP, _WENT_ON = "_asyncjobs_step", "_asyncjobs_went_on"
 class Execution:
     at: Awaited | Returned | Raised
     """Where the code stands."""
+    kept_at = 0.0
 
     def __init__(
         self, workflow: Node, call: Callable[[], Coroutine[Any, Any, Any]], like: Context, size: int

@@ -1,5 +1,6 @@
 """The executions that a worker keeps, so that a workflow's next turn needs no replay."""
 
+import time
 from collections import OrderedDict
 
 from ..._rules.node import Node
@@ -8,6 +9,7 @@ from .execution import Execution
 _MOST = 2000
 _MOST_BYTES = 32 * 1024 * 1024
 _LONG = 50  # steps
+_IDLE = 60.0  # after which a short one has most likely ended elsewhere, or waits for long
 
 
 class Executions:
@@ -34,6 +36,9 @@ class Executions:
         kept = self._long if execution.steps >= _LONG else self._short
         kept[workflow.id] = execution
         self._bytes += execution.size
+        execution.kept_at = now = time.monotonic()
+        while self._short and next(iter(self._short.values())).kept_at < now - _IDLE:
+            self._drop_oldest(self._short)
         if len(kept) > _MOST:
             self._drop_oldest(kept)
         while self._bytes > _MOST_BYTES and len(self._short) + len(self._long) > 1:
