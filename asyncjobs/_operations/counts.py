@@ -12,6 +12,7 @@ from .._rules import lines
 from .._rules.node import Node
 from .._rules.state import KINDS
 from .._stores.base import Tx
+from .._stores.bulk import columns_of
 from .._stores.sql import FOR_UPDATE, UNLESS_LOCKED, among
 
 _Subject = tuple[str, str, str]
@@ -86,6 +87,5 @@ def _subjects(
 
 async def _append(tx: Tx, changes: _Changes) -> int:
     if rows := [(*subject, change) for subject, change in changes.items() if change]:
-        columns = zip(("state", "queue", "name", "change"), zip(*rows, strict=True), strict=True)
-        await tx.insert("asyncjobs_counts", dict(columns))
+        await tx.insert("asyncjobs_counts", columns_of(("state", "queue", "name", "change"), rows))
     return len(rows)

@@ -11,6 +11,7 @@ from .._rules import lines
 from .._rules.spec import RateGate
 from .._rules.tree import Release
 from .._stores.base import Tx
+from .._stores.bulk import columns_of
 from .._stores.sql import among
 from .snoozes import save_snoozes
 
@@ -39,9 +40,7 @@ async def save_permits(tree: Loader) -> None:
     ]
     rows += [(gate.name, gate.size, 0, 0, None, time, 0) for gate, time in tree.reminders]
     if rows:
-        await tx.insert(
-            "asyncjobs_permits", dict(zip(_COLUMNS, zip(*rows, strict=True), strict=True))
-        )
+        await tx.insert("asyncjobs_permits", columns_of(_COLUMNS, rows))
     for how, ids in tree.released.items():
         await release(tx, ids, how)
     tx.news.timers |= bool(tree.joined or tree.reminders)

@@ -13,6 +13,7 @@ from .._rules.spec import Spec
 from .._rules.state import State
 from .._rules.tree import Past
 from .._stores.base import Tx
+from .._stores.bulk import columns_of
 from .._stores.sql import among
 
 MOST_BYTES = 8 * 1024 * 1024
@@ -87,7 +88,7 @@ async def insert_history(tx: Tx, entries: Sequence[tuple[Node, Past]]) -> None:
 async def insert_output(tx: Tx, entries: Sequence[tuple[int, Node, int, str]]) -> None:
     rows = [(n.root or n.id, at, n.id, n.token, attempt, data) for at, n, attempt, data in entries]
     names = "root", "position", "job", "token", "attempt", "data"
-    await tx.insert("asyncjobs_output", dict(zip(names, zip(*rows, strict=True), strict=True)))
+    await tx.insert("asyncjobs_output", columns_of(names, rows))
 
 
 async def _set_large_arguments_aside(tx: Tx, nodes: Sequence[Node]) -> None:

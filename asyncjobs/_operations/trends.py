@@ -6,6 +6,7 @@ from .._base.time import SECOND
 from .._queries.stats import MINUTE
 from .._queries.trends import PERIODS, Sample, aggregated
 from .._stores.base import Tx
+from .._stores.bulk import columns_of
 from .._stores.sql import UNLESS_LOCKED, among
 
 _ACTIVITY_MINUTES = 24 * 60
@@ -72,6 +73,4 @@ async def _fold(tx: Tx) -> None:
             each.add_times(times)
         await tx.execute(f"DELETE {source}", *touched)
         rows = [(length, *at, a.completed, a.failed, a.stored_times()) for at, a in found.items()]
-        await tx.insert(
-            "asyncjobs_trends", dict(zip(_COLUMNS, zip(*rows, strict=True), strict=True))
-        )
+        await tx.insert("asyncjobs_trends", columns_of(_COLUMNS, rows))

@@ -5,6 +5,7 @@ from itertools import groupby
 from .._queries.loading import Loader
 from .._rules.lifecycle import scopes_of
 from .._rules.undo import end_undos, start_undo
+from .._stores.bulk import columns_of
 from .._stores.sql import among
 
 _NEXT = (
@@ -32,9 +33,7 @@ async def save_undos(tree: Loader) -> None:
             rows := [(n.id, scope.id, at, 0) for n in plans for scope, at in scopes_of(n)]
         ):
             names = "node", "scope", "position", "failed"
-            await tx.insert(
-                "asyncjobs_undos", dict(zip(names, zip(*rows, strict=True), strict=True))
-            )
+            await tx.insert("asyncjobs_undos", columns_of(names, rows))
 
 
 async def supply_undos(tree: Loader) -> None:

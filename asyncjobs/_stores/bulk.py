@@ -28,6 +28,11 @@ def shift_parameters(sql: str, placeholder: str, by: int) -> str:
     return re.sub(numbered, lambda number: str(int(number[0]) + by), sql)
 
 
+def columns_of(names: Names, rows: Sequence[Sequence[Any]]) -> Columns:
+    """One or more rows, as `Tx.insert` takes them."""
+    return dict(zip(names, zip(*rows, strict=True), strict=True))
+
+
 def split_constants(columns: Columns) -> tuple[dict[str, Any], dict[str, Sequence[Any]]]:
     """Separate the columns that have one value throughout, which need binding only once."""
     constant, varying = {}, {}
