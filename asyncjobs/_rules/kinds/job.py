@@ -179,8 +179,10 @@ def job_state(node: Node) -> JobState:
 
 def _home_of_returned_plan(job: Node) -> Node:
     """The job itself; or one above it that has nothing left to do but end, so a loop stays flat."""
+    if len(job.path()) <= _HOISTED_FROM:
+        return job
     node = job
-    while (up := node.container) is not None and len(job.path()) > _HOISTED_FROM:
+    while (up := node.container) is not None:
         spec = node.spec
         holds_permits = spec.gates and node.kind != "job"
         if spec.callbacks or spec.rerun or holds_permits or node.state.cancel.own:

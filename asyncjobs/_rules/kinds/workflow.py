@@ -171,9 +171,11 @@ class WorkflowState(JobState):
     def current_step(self) -> str | None:
         return self.at_step or self.step
 
-    def live_positions(self, start: int) -> Iterator[int]:
+    def live_ranges(self, start: int) -> Iterator[range]:
+        """The positions from `start` on that are not abandoned."""
         for first, last in (*self.abandoned, (self.size, self.size)):
-            yield from range(start, first)
+            if start < first:
+                yield range(start, first)
             start = max(start, last + 1)
 
     def is_returned(self, member: Node) -> bool:

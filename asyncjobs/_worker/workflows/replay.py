@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 from collections.abc import AsyncIterator
 from functools import partial
-from itertools import islice
 from typing import Any
 
 import msgspec
@@ -57,7 +56,7 @@ class Replay:
     async def catch_up(self, execution: Execution) -> bool:
         """For one that is in memory. False if what is stored is not what it has seen."""
         after = -1 if execution.after is None else execution.after
-        awaited = next(self._state.live_positions(after + 1), None)
+        awaited = next((live.start for live in self._state.live_ranges(after + 1)), None)
         if execution.is_handed_in:
             if awaited is None:
                 return False
@@ -73,15 +72,15 @@ class Replay:
         return execution.given == (last.token, last.claim_id, after == self._state.cancelled_at)
 
     async def _steps(self, start: int, known: int) -> AsyncIterator[Step]:
-        positions = self._state.live_positions(start)
-        while some := list(islice(positions, _PAGE)):
-            run = [each for index, each in enumerate(some) if each == some[0] + index]
-            positions = self._state.live_positions(run[-1] + 1)
-            page = await self._read(partial(stored_steps, self._workflow, run[0], run[-1], known))
-            if len(page) < len(run) or any(step.node.finished_at is None for step in page):
-                raise NotFound("the workflow was deleted, or has gone on elsewhere")
-            for step in page:
-                yield step
+        for live in self._state.live_ranges(start):
+            for offset in range(0, len(live), _PAGE):
+                some = live[offset : offset + _PAGE]
+                look = partial(stored_steps, self._workflow, some[0], some[-1], known)
+                page = await self._read(look)
+                if len(page) < len(some) or any(step.node.finished_at is None for step in page):
+                    raise NotFound("the workflow was deleted, or has gone on elsewhere")
+                for step in page:
+                    yield step
 
     async def _go_through(
         self, execution: Execution, step: Step | None, later: AsyncIterator[Step]

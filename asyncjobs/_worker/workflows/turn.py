@@ -20,7 +20,6 @@ from ..._rules.kinds.workflow import workflow_state
 from ..._rules.node import Node
 from ..._rules.turns import Decision, Turn, Verdict
 from ..._values.codec import Unfit, to_json
-from ..arguments import fetch_arguments
 from ..attempt import Attempt
 from ..collected import CollectedAttempt
 from ..outcomes import is_ctrl_c
@@ -66,12 +65,12 @@ class TurnAttempt(Attempt):
     async def _execution(self) -> Execution:
         job, node = self.job, self.node
         try:
-            args, kwargs = job.signature.spread(await fetch_arguments(self))
+            args, kwargs = await self._arguments()
         except InvalidArguments as error:
             if workflow_state(node).last_member() is not None:
                 raise Diverged(node, f"its arguments no longer fit: {error}") from None
             raise
-        size = 5000 + len(node.args or "") if node.args else 1024 * 1024
+        size = 5000 + len(node.args) if node.args else 1024 * 1024
         return Execution(node, partial(job.fn, *args, **kwargs), self.context, size)
 
     async def _replay_once_more(self, replay: Replay) -> None:
