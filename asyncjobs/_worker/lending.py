@@ -35,8 +35,8 @@ class Lending:
         self._count(attempt, ref, 1)
         if to_end:
             self._to_end.setdefault(attempt, {})[ref] = time.monotonic()
-        if self.names[name] == 1:  # more of its kind would only take the slot and lend it on
-            worker.give_back(lambda each: each.node.name == name and not self.is_awaited(each))
+        if self.names[name] == 1:
+            self.give_back_alike({name})
         slots.lend(attempt)
         worker.look_for_work()
         try:
@@ -51,6 +51,10 @@ class Lending:
             # A wait that is cut short, as by a timeout, cannot wait for a slot. It overdraws.
             if self._needs_slot(attempt):
                 slots.take(attempt)
+
+    def give_back_alike(self, names: set[str]) -> None:
+        """Claimed jobs of the same names as lenders would only take a slot and lend it on."""
+        self._worker.give_back(lambda each: each.node.name in names and not self.is_awaited(each))
 
     def is_awaited(self, attempt: Attempt) -> bool:
         return (attempt.node.root or attempt.node.id) in self.roots

@@ -152,6 +152,8 @@ class Worker:
                     self._lose(self.attempts[node.id])
                 self.attempts[node.id] = attempt = attempt_class(node)(self, node, pools, claims)
                 self.slots.enqueue(attempt)
+            if began_to_lend := self.lending.names.keys() - offer.demand.lenders:
+                self.lending.give_back_alike(began_to_lend)  # while this claim was on its way
             if LAST_CHANCE in claims.pools[0]:
                 self._pause_claims(_LAST_CHANCE_ALONE)
         if offer.demand.total:
