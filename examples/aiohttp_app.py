@@ -60,7 +60,7 @@ async def destroy(name: str) -> None:
 async def create_server(request: web.Request) -> web.Response:
     try:
         name = (await request.json())["name"]
-    except (ValueError, LookupError, TypeError):
+    except ValueError, LookupError, TypeError:
         name = None
     if not isinstance(name, str) or not re.fullmatch(r"[a-z0-9-]{1,63}", name):
         return web.json_response({"error": 'send a host name, as in {"name": "web-1"}'}, status=422)

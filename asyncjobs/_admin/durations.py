@@ -41,7 +41,7 @@ def parse_moment(text: str, zone: tzinfo | None) -> datetime | float:
         try:
             moment = datetime.fromisoformat(text.strip())
             return moment if moment.tzinfo else moment.replace(tzinfo=zone).astimezone(zone)
-        except (ValueError, OverflowError, OSError):
+        except ValueError, OverflowError, OSError:
             raise ValueError(f"{error}, or a time such as 2030-01-02T03:04") from None
 
 

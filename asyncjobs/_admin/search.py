@@ -21,7 +21,7 @@ from .._queries.selection import AFTER_ALL_IDS, Selection, Step, Window
 from .._rules.ids import parse_public_id
 from .._rules.node import WITH_ALLOWED_FAILURES, Node
 from .._runtime.runtime import Runtime
-from .._stores.base import T, Tx
+from .._stores.base import Tx
 from .durations import parse_moment
 from .internals import client_of, ref_of
 
@@ -60,7 +60,7 @@ async def by_id_or_key(runtime: Runtime, text: str) -> Handle[Any]:
     )
 
 
-async def first(items: AsyncIterator[T], most: int) -> list[T]:
+async def first[T](items: AsyncIterator[T], most: int) -> list[T]:
     found: list[T] = []
     while len(found) < most and (item := await anext(items, None)) is not None:
         found.append(item)
@@ -124,7 +124,7 @@ class Slice:
     def goes_on(self) -> bool:
         return bool(self.before) and not (self._has_begun and time.monotonic() > self._deadline)
 
-    async def step(self, look: Callable[[Loader, list[Node]], Awaitable[T]], most: int) -> T:
+    async def step[T](self, look: Callable[[Loader, list[Node]], Awaitable[T]], most: int) -> T:
         self._has_begun = True
         return await self._scan.step(look, most)
 

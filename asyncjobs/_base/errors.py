@@ -1,7 +1,5 @@
 """The exceptions that asyncjobs raises, and those that a job raises to steer itself."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from .text import printable

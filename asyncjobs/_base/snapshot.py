@@ -1,7 +1,5 @@
 """What users see of stored work."""
 
-from __future__ import annotations
-
 import copy
 import traceback
 from collections.abc import Iterable, Iterator, Mapping

@@ -4,9 +4,6 @@ import functools
 import inspect
 import re
 from collections.abc import Callable, Collection, Iterable
-from typing import ParamSpec
-
-P = ParamSpec("P")
 
 # In characters. Each fits an entry of a PostgreSQL index, at four bytes a character.
 MAX_LABEL = 255
@@ -78,7 +75,7 @@ def refuse_unknown(options: Iterable[str], known: Collection[str], where: str) -
             raise TypeError(f"{where} has no option {option!r}; {nearest(option, known)}")
 
 
-def suggesting_options(init: Callable[P, None]) -> Callable[P, None]:
+def suggesting_options[**P](init: Callable[P, None]) -> Callable[P, None]:
     """Have a constructor answer a misspelt keyword with the nearest one."""
     known = list(inspect.signature(init).parameters)[1:]
 

@@ -2,9 +2,8 @@
 
 import time
 from datetime import UTC, datetime, timedelta
-from typing import TypeAlias
 
-Duration: TypeAlias = float | timedelta
+type Duration = float | timedelta
 
 SECOND = 1_000_000
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)

@@ -2,12 +2,10 @@
 
 import asyncio
 from collections.abc import Awaitable
-from typing import TypeVar, cast
-
-T = TypeVar("T")
+from typing import cast
 
 
-def run_to_end(work: Awaitable[T]) -> T:
+def run_to_end[T](work: Awaitable[T]) -> T:
     """Without an event loop. All that it awaits must block instead of suspending."""
     try:
         work.__await__().send(None)

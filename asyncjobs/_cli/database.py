@@ -3,7 +3,6 @@
 import asyncio
 import os
 from collections.abc import Awaitable, Callable
-from typing import TypeVar
 
 from .._admin.internals import reconfigure, store_address, store_name
 from .._base.system import shell_word
@@ -12,10 +11,8 @@ from .._stores.location import MEMORY
 from .errors import CommandError
 from .parameters import DB_VARIABLE
 
-T = TypeVar("T")
 
-
-def with_client(
+def with_client[T](
     db: str | None, action: Callable[[Runtime], Awaitable[T]], *, create: bool = False
 ) -> T:
     """Call `action` with a started runtime that runs no jobs."""

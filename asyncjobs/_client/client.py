@@ -28,7 +28,7 @@ from .._rules.ids import Ref, parse_public_id, public_id
 from .._rules.node import Node
 from .._rules.spec import Blueprint
 from .._rules.state import KINDS
-from .._stores.base import CHANGES, News, Operation, Store, T
+from .._stores.base import CHANGES, News, Operation, Store
 from .changes import Changes
 from .health import Health, wait_at_most
 from .sources import run_reading_here
@@ -44,7 +44,7 @@ class Caller(Protocol):
     node: Node
     added: tuple[tuple[int, Blueprint], ...]
 
-    def runs_under(self, client: "Client") -> bool: ...
+    def runs_under(self, client: Client) -> bool: ...
 
     def waiting_for(
         self, ref: Ref, *, to_end: bool
@@ -102,12 +102,12 @@ class Client:
     def _writers(self) -> list[Writer]:
         return list(dict.fromkeys([self.writer, self.dispatch_writer]))
 
-    def write(
+    def write[T](
         self, operation: Operation[T], roots: Collection[int] = (), *, patient: bool = False
     ) -> asyncio.Future[T]:
         return self.writer.submit(operation, roots, patient=patient)
 
-    async def read(
+    async def read[T](
         self, operation: Operation[T], *, patient: bool = False, background: bool = False
     ) -> T:
         """`patient` waits out an outage of any length. `background` delays no job or result."""
@@ -126,7 +126,7 @@ class Client:
                     raise
             await asyncio.sleep(0.1)
 
-    async def browse(self, operation: Operation[T]) -> T:
+    async def browse[T](self, operation: Operation[T]) -> T:
         """Read for someone who only looks."""
         return await self.read(operation, background=True)
 

@@ -1,7 +1,5 @@
 """The way from a plan to a stored tree. Every plan that is to be stored comes through here."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import AsyncIterable, Awaitable, Callable, Iterable, Sequence
 from contextvars import ContextVar
@@ -24,7 +22,7 @@ from .._queries.blueprints import find_key
 from .._rules.ids import Ref
 from .._rules.spec import Blueprint
 from .._rules.state import Dispatched
-from .._stores.base import T, Tx
+from .._stores.base import Tx
 from .._values import carried
 from .blocking import store_blocking
 from .client import Client, calling_job
@@ -107,7 +105,7 @@ class Dispatcher:
             stored = await _store(client, items, None) if items else []
         return [Handle(self._access, ref) for ref, _ in stored]
 
-    async def with_schedules(self, use: Callable[[Client], Awaitable[T]]) -> T:
+    async def with_schedules[T](self, use: Callable[[Client], Awaitable[T]]) -> T:
         """Use the store that holds the schedules. This and the next two are for `fake`."""
         return await use(self._access.client)
 

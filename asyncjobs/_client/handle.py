@@ -1,12 +1,10 @@
 """Handles: observing and steering one stored plan, from any process."""
 
-from __future__ import annotations
-
 from collections.abc import AsyncIterable, AsyncIterator, Generator, Iterable
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
-from typing import TYPE_CHECKING, Any, Generic, overload
+from typing import TYPE_CHECKING, Any, overload
 
 from .._base.errors import InvalidArguments, InvalidState, JobCancelled, JobFailed, JobStopped
 from .._base.snapshot import HistoryEntry, OutputEntry, Snapshot, Status, statuses_of
@@ -15,7 +13,7 @@ from .._base.time import instant
 from .._operations import erase, signals, steering
 from .._plans.compile import setting_below
 from .._plans.options import priority_level, queue_name
-from .._plans.plan import Plan, R
+from .._plans.plan import Plan
 from .._plans.waiting import Signal
 from .._queries import snapshots
 from .._queries.history import history
@@ -23,7 +21,7 @@ from .._queries.results import Result
 from .._rules.ids import Ref, public_id
 from .._rules.node import Node
 from .._rules.steering import growing_batch
-from .._stores.base import Operation, T
+from .._stores.base import Operation
 from .._values.codec import Unfit
 from . import members
 from .client import Client
@@ -37,7 +35,7 @@ _FAILURES_PAGE = 100
 _NOT_COMPLETED = {"failed": JobFailed, "cancelled": JobCancelled, "stopped": JobStopped}
 
 
-class Handle(Generic[R]):
+class Handle[R]:
     """A dispatched plan, or a member of one. Await it for the result.
 
     Awaiting raises `JobFailed`, `JobCancelled` or `JobStopped` if there is none. Cancelling the
@@ -187,7 +185,7 @@ class Handle(Generic[R]):
         self, signal: Signal[None], *, key: str | None = None, connection: Any = None
     ) -> None: ...
     @overload
-    async def send(
+    async def send[T](
         self, signal: Signal[T], value: T, *, key: str | None = None, connection: Any = None
     ) -> None: ...
     async def send(
@@ -243,7 +241,7 @@ class Handle(Generic[R]):
     def _client(self) -> Client:
         return self._access.client
 
-    async def _write(self, operation: Operation[T]) -> T:
+    async def _write[T](self, operation: Operation[T]) -> T:
         return await self._client.write(operation, [self._ref.root])
 
     async def _result(self) -> R:

@@ -18,7 +18,7 @@ from .._queries.loading import Loader
 from .._queries.selection import AFTER_ALL_IDS, Selection, Step, Window, stored_statuses
 from .._rules.ids import Ref, parse_public_id
 from .._rules.node import Node
-from .._stores.base import T, Tx
+from .._stores.base import Tx
 from .client import Client
 
 _FIRST_WIDTH, _WIDEST = 1000, 64_000
@@ -118,7 +118,7 @@ class Scan:
         self.before = before
         """Where the next step begins. 0 at the end."""
 
-    async def step(self, look: Callable[[Loader, list[Node]], Awaitable[T]], most: int) -> T:
+    async def step[T](self, look: Callable[[Loader, list[Node]], Awaitable[T]], most: int) -> T:
         """What `look` makes of the next matches, of which there may be none as yet."""
 
         async def read(tx: Tx) -> tuple[T, int, float]:

@@ -7,7 +7,7 @@ from .._base.snapshot import OutputEntry, Status
 from .._queries import output, snapshots
 from .._queries.results import Result, ready_results
 from .._rules.ids import Ref
-from .._stores.base import Operation, T, Tx
+from .._stores.base import Operation, Tx
 from .changes import Seen
 from .client import Client
 
@@ -21,7 +21,7 @@ class _Follower:
         self._client, self._ref = client, ref
         self._seen: Seen | None = None
 
-    async def read(self, look: Operation[T]) -> T:
+    async def read[T](self, look: Operation[T]) -> T:
         return await self._client.read(look, patient=True, background=True)
 
     async def changed(self) -> None:
@@ -30,7 +30,7 @@ class _Follower:
             self._seen = await self._client.changes.after(self._ref, self._seen)
 
 
-async def in_order(
+async def in_order[T](
     client: Client, ref: Ref, read_page: Callable[[Ref, int, int, Tx], Awaitable[list[T]]]
 ) -> AsyncIterator[T]:
     """One entry for each member."""

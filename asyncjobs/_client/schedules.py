@@ -18,7 +18,7 @@ from .._plans.plan import Plan
 from .._plans.schedule import CatchUp, Schedule
 from .._queries import schedules as queries
 from .._queries.selection import Selection
-from .._stores.base import T, Tx
+from .._stores.base import Tx
 from .client import Client
 from .dispatcher import Access, callers_setting, callers_variables
 from .handle import Handle
@@ -159,7 +159,7 @@ class Schedules:
                 handles.append((await dispatcher.dispatch(run.stand_in))[0])
         return firing, handles
 
-    async def _use(self, action: Callable[[Client], Awaitable[T]]) -> T:
+    async def _use[T](self, action: Callable[[Client], Awaitable[T]]) -> T:
         async def with_declared(client: Client) -> T:
             await self._store_declared(client)
             return await action(client)

@@ -6,12 +6,11 @@ import queue
 from collections.abc import AsyncGenerator, AsyncIterable, Callable, Coroutine, Generator, Iterator
 from concurrent.futures import Future
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import Any
 
 from .._plans.containers import Batch, new_keys_only
 from .._plans.plan import Plan, require_plan
 
-T = TypeVar("T")
 _Errand = tuple[Callable[[], Any], Future[Any]]
 
 _WEIGHT_AT_ONCE = 200
@@ -20,7 +19,7 @@ _home_thread: ContextVar[queue.SimpleQueue[_Errand | None] | None] = ContextVar(
 )
 
 
-async def read_members(plan: Plan[Any]) -> AsyncGenerator[Plan[Any], None]:
+async def read_members(plan: Plan[Any]) -> AsyncGenerator[Plan[Any]]:
     lazy = plan._source if isinstance(plan, Batch) else None
     source = plan.members if lazy is None else lazy.take()
     is_new = new_keys_only()
@@ -47,7 +46,7 @@ async def read_members(plan: Plan[Any]) -> AsyncGenerator[Plan[Any], None]:
                     yield member
 
 
-def run_reading_here(
+def run_reading_here[T](
     work: Coroutine[Any, Any, T],
     loop: asyncio.AbstractEventLoop,
     must_stop: Callable[[], bool] = lambda: False,
@@ -84,7 +83,7 @@ def _next_errand(errands: queue.SimpleQueue[_Errand | None]) -> _Errand | None:
             return errands.get(timeout=0.2)  # on Windows, Ctrl-C does not end a wait
 
 
-async def _at_home(action: Callable[[], T]) -> T:
+async def _at_home[T](action: Callable[[], T]) -> T:
     errands, answer = _home_thread.get(), Future[T]()
     assert errands is not None
     errands.put((action, answer))

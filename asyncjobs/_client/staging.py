@@ -50,7 +50,7 @@ class Stager:
         self._slice_ends = time.monotonic() + _SLICE
 
     @contextlib.contextmanager
-    def discarding_on_error(self) -> Iterator["Stager"]:
+    def discarding_on_error(self) -> Iterator[Stager]:
         try:
             yield self
         except BaseException:

@@ -20,7 +20,7 @@ from .._queries.rows import NewerFormat
 from .._rules.attempts import Report
 from .._rules.ids import Ref
 from .._rules.tree import BrokenPlan
-from .._stores.base import News, Operation, Store, T, Tx
+from .._stores.base import News, Operation, Store, Tx
 from .health import Health
 
 _MOST_ROWS = 2000
@@ -90,7 +90,7 @@ class Writer:
         reports = self.worker is not None and self.worker.reports
         return bool(self._is_busy or self._requests or self.doubtful or reports)
 
-    def submit(
+    def submit[T](
         self,
         operation: Operation[T],
         roots: Collection[int] = (),

@@ -133,7 +133,7 @@ class Room:
             chosen.append(each)
         return chosen
 
-    def copy(self) -> "Room":
+    def copy(self) -> Room:
         other = Room(self._claimant, self._demand, self._found)
         other.total, other._pools, other._lines = self.total, dict(self._pools), self._lines
         return other

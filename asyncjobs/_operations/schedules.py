@@ -6,7 +6,7 @@ plan. So it ends with the code that declares it.
 
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import Any
 
 import msgspec
 
@@ -39,7 +39,7 @@ class Run(msgspec.Struct):
     """What `fake` records in its place."""
 
 
-Send: TypeAlias = Callable[[Sequence[Run], Tx], Awaitable[None]]
+type Send = Callable[[Sequence[Run], Tx], Awaitable[None]]
 """Gives each run its `root`, or its `stand_in`."""
 
 

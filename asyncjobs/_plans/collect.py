@@ -1,10 +1,8 @@
 """`@collect`: a function of a list, which is called with one item at a time."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable, Coroutine, Sequence
-from typing import Any, Protocol, TypeVar, Unpack, cast, get_args, get_origin, overload
+from typing import Any, Protocol, Unpack, cast, get_args, get_origin, overload
 
 from .._base.errors import InvalidPlan
 from .._base.text import whole_number
@@ -17,10 +15,6 @@ from .._values.signature import Signature
 from .controls import Limit, Rate
 from .job import Call, Collecting, Job
 from .options import JobOptions, checked
-from .plan import R
-
-T = TypeVar("T")
-U = TypeVar("U")
 
 _MOST_CALLS = 10_000  # one transaction claims them all
 
@@ -37,7 +31,7 @@ class _ItemSignature(Signature):
         return (*(get_args(lists[0]) if lists else ()), Any)[0], doubt
 
 
-class CollectedJob(Job[[T], R]):
+class CollectedJob[T, R](Job[[T], R]):
     collecting: Collecting
 
     def __init__(
@@ -91,22 +85,24 @@ class CollectedJob(Job[[T], R]):
         return set()
 
 
-_Async = Coroutine[Any, Any, U]
+type _Async[U] = Coroutine[Any, Any, U]
 
 
 class _Decorator(Protocol):
     @overload
-    def __call__(self, fn: Callable[[list[T]], _Async[list[U | Exception]]], /) -> Job[[T], U]: ...
+    def __call__[T, U](
+        self, fn: Callable[[list[T]], _Async[list[U | Exception]]], /
+    ) -> Job[[T], U]: ...
     @overload
-    def __call__(self, fn: Callable[[list[T]], _Async[Sequence[U]]], /) -> Job[[T], U]: ...
+    def __call__[T, U](self, fn: Callable[[list[T]], _Async[Sequence[U]]], /) -> Job[[T], U]: ...
     @overload
-    def __call__(self, fn: Callable[[list[T]], _Async[None]], /) -> Job[[T], None]: ...
+    def __call__[T](self, fn: Callable[[list[T]], _Async[None]], /) -> Job[[T], None]: ...
     @overload
-    def __call__(self, fn: Callable[[list[T]], list[U | Exception]], /) -> Job[[T], U]: ...
+    def __call__[T, U](self, fn: Callable[[list[T]], list[U | Exception]], /) -> Job[[T], U]: ...
     @overload
-    def __call__(self, fn: Callable[[list[T]], Sequence[U]], /) -> Job[[T], U]: ...
+    def __call__[T, U](self, fn: Callable[[list[T]], Sequence[U]], /) -> Job[[T], U]: ...
     @overload
-    def __call__(self, fn: Callable[[list[T]], None], /) -> Job[[T], None]: ...
+    def __call__[T](self, fn: Callable[[list[T]], None], /) -> Job[[T], None]: ...
 
 
 def collect(

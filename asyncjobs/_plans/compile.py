@@ -1,7 +1,5 @@
 """From plans to blueprints, with the checks that depend on where a plan stands."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from datetime import datetime
 from functools import lru_cache

@@ -1,12 +1,11 @@
 """Limits, rates, order and debouncing, as users write them."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
 
 from .._base.text import label, labels, whole_number
 from .._base.time import Duration, seconds
 
-Key: TypeAlias = str | tuple[str, ...]
+type Key = str | tuple[str, ...]
 
 
 @dataclass(frozen=True, init=False)

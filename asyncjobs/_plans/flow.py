@@ -1,7 +1,5 @@
 """Flows: named steps, and where each exit status leads."""
 
-from __future__ import annotations
-
 import graphlib
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping
@@ -12,7 +10,7 @@ from .._base.errors import InvalidPlan
 from .._base.text import label, nearest
 from .._rules.spec import FAILED_EXIT, Ending, Route
 from .containers import Container
-from .plan import Plan, R, require_plan
+from .plan import Plan, require_plan
 
 
 @dataclass(frozen=True, repr=False)
@@ -32,7 +30,7 @@ class Step:
         return f"step({self.name!r}, {self.plan!r}{after}{on})"
 
 
-class Flow(Container[R]):
+class Flow[R](Container[R]):
     """Steps joined by their exit statuses. Made by `flow`."""
 
     kind = "flow"

@@ -1,7 +1,5 @@
 """Jobs, the calls that they make, and the names that workers know them by."""
 
-from __future__ import annotations
-
 import functools
 import inspect
 import math
@@ -9,11 +7,8 @@ from collections.abc import Callable, Coroutine, Hashable, Iterable
 from typing import (
     Any,
     ClassVar,
-    Generic,
     NamedTuple,
-    ParamSpec,
     Protocol,
-    TypeVar,
     Unpack,
     get_origin,
     overload,
@@ -32,10 +27,7 @@ from .._values.signature import NOTED_IN_FULL, Signature
 from .controls import Debounce, Limit, Ordered, Rate
 from .names import current_import, is_redefinition, require_own_name
 from .options import JobOptions, Middleware, checked
-from .plan import Plan, R
-
-P = ParamSpec("P")
-T = TypeVar("T")
+from .plan import Plan
 
 known_jobs: dict[str, Job[..., Any]] = {}
 """Every job defined in this process, by name and by alias."""
@@ -52,7 +44,7 @@ class Collecting(NamedTuple):
     key: Callable[[Any], object] | None
 
 
-class Job(Generic[P, R]):
+class Job[**P, R]:
     """A function that the runtime can run. Calling it returns a `Call`; `fn` is the function."""
 
     collecting: Collecting | None = None
@@ -152,7 +144,7 @@ class Job(Generic[P, R]):
             known_jobs[name] = self
 
 
-class Call(Plan[R]):
+class Call[R](Plan[R]):
     """One job with its arguments: the smallest plan."""
 
     kind: ClassVar[Kind] = "job"
@@ -217,7 +209,7 @@ class Call(Plan[R]):
         identity = functools.partial(self.job.signature.identity, previous=previous, detail=detail)
         try:
             return identity(stored_args) == identity(self._stored)
-        except (InvalidArguments, msgspec.DecodeError):
+        except InvalidArguments, msgspec.DecodeError:
             return False
 
     def _contents(self) -> Hashable:
@@ -231,33 +223,35 @@ class Call(Plan[R]):
 
 class _Decorator(Protocol):
     @overload
-    def __call__(self, fn: Callable[P, Coroutine[Any, Any, Plan[T]]], /) -> Job[P, T]: ...
+    def __call__[**P, T](self, fn: Callable[P, Coroutine[Any, Any, Plan[T]]], /) -> Job[P, T]: ...
     @overload
-    def __call__(self, fn: Callable[P, Coroutine[Any, Any, Plan[T] | T]], /) -> Job[P, T]: ...
+    def __call__[**P, T](
+        self, fn: Callable[P, Coroutine[Any, Any, Plan[T] | T]], /
+    ) -> Job[P, T]: ...
     @overload
-    def __call__(
+    def __call__[**P, T](
         self, fn: Callable[P, Coroutine[Any, Any, Plan[T] | None]], /
     ) -> Job[P, T | None]: ...
     @overload
-    def __call__(self, fn: Callable[P, Plan[T]], /) -> Job[P, T]: ...
+    def __call__[**P, T](self, fn: Callable[P, Plan[T]], /) -> Job[P, T]: ...
     @overload
-    def __call__(self, fn: Callable[P, Plan[T] | T], /) -> Job[P, T]: ...
+    def __call__[**P, T](self, fn: Callable[P, Plan[T] | T], /) -> Job[P, T]: ...
     @overload
-    def __call__(self, fn: Callable[P, Plan[T] | None], /) -> Job[P, T | None]: ...
+    def __call__[**P, T](self, fn: Callable[P, Plan[T] | None], /) -> Job[P, T | None]: ...
 
 
 @overload
-def job(fn: Callable[P, Coroutine[Any, Any, Plan[T]]], /) -> Job[P, T]: ...
+def job[**P, T](fn: Callable[P, Coroutine[Any, Any, Plan[T]]], /) -> Job[P, T]: ...
 @overload
-def job(fn: Callable[P, Coroutine[Any, Any, Plan[T] | T]], /) -> Job[P, T]: ...
+def job[**P, T](fn: Callable[P, Coroutine[Any, Any, Plan[T] | T]], /) -> Job[P, T]: ...
 @overload
-def job(fn: Callable[P, Coroutine[Any, Any, Plan[T] | None]], /) -> Job[P, T | None]: ...
+def job[**P, T](fn: Callable[P, Coroutine[Any, Any, Plan[T] | None]], /) -> Job[P, T | None]: ...
 @overload
-def job(fn: Callable[P, Plan[T]], /) -> Job[P, T]: ...
+def job[**P, T](fn: Callable[P, Plan[T]], /) -> Job[P, T]: ...
 @overload
-def job(fn: Callable[P, Plan[T] | T], /) -> Job[P, T]: ...
+def job[**P, T](fn: Callable[P, Plan[T] | T], /) -> Job[P, T]: ...
 @overload
-def job(fn: Callable[P, Plan[T] | None], /) -> Job[P, T | None]: ...
+def job[**P, T](fn: Callable[P, Plan[T] | None], /) -> Job[P, T | None]: ...
 @overload
 def job(**options: Unpack[JobOptions]) -> _Decorator: ...
 def job(fn: Any = None, /, **options: Any) -> Any:

@@ -4,14 +4,14 @@ import inspect
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from functools import partial
-from typing import Any, TypeAlias, TypedDict, cast
+from typing import Any, TypedDict, cast
 
 from .._base.text import MAX_KEY, label, labels, refuse_unknown, whole_number
 from .._base.time import Duration, instant, seconds
 from .._values.digest import hashed
 from .controls import Debounce, Key, Limit, Ordered, Rate
 
-Middleware: TypeAlias = Callable[[Any, Callable[[], Awaitable[Any]]], Awaitable[Any]]
+type Middleware = Callable[[Any, Callable[[], Awaitable[Any]]], Awaitable[Any]]
 
 
 class _SharedOptions(TypedDict, total=False):

@@ -1,19 +1,15 @@
 """What all plans share: options, callbacks, and comparing by value."""
 
-from __future__ import annotations
-
 import copy
 import inspect
 import sys
 from collections.abc import Generator, Hashable, Iterator
 from contextvars import ContextVar
-from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar, Unpack
+from typing import Any, ClassVar, NamedTuple, Self, Unpack
 
 from .._base.errors import InvalidPlan
 from .._rules.spec import MAX_DEPTH, Kind, Role
 from .options import CALL_ONLY, PlanOptions, checked
-
-R = TypeVar("R", covariant=True)
 
 _ROLES: tuple[Role, ...] = ("then", "catch", "finally", "undo")
 
@@ -28,7 +24,7 @@ class Awaited(NamedTuple):
     """The exception in whose `except` or `finally` the `await` stands."""
 
 
-class Plan(Generic[R]):
+class Plan[R]:
     """An immutable description of work whose result is an `R`. Nothing runs until dispatch."""
 
     kind: ClassVar[Kind]

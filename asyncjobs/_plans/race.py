@@ -1,18 +1,14 @@
 """Races."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeVar, overload
+from typing import Any, overload
 
 from .._base.errors import InvalidPlan
 from .containers import Container
-from .plan import Plan, R
-
-A = TypeVar("A")
-B = TypeVar("B")
-C = TypeVar("C")
+from .plan import Plan
 
 
-class Race(Container[R]):
+class Race[R](Container[R]):
     """Plans that run side by side until one completes. Made by `race`."""
 
     kind = "race"
@@ -22,13 +18,13 @@ class Race(Container[R]):
 
 
 @overload
-def race(plans: tuple[Plan[A], Plan[B]], *, name: str | None = None) -> Race[A | B]: ...
+def race[A, B](plans: tuple[Plan[A], Plan[B]], *, name: str | None = None) -> Race[A | B]: ...
 @overload
-def race(
+def race[A, B, C](
     plans: tuple[Plan[A], Plan[B], Plan[C]], *, name: str | None = None
 ) -> Race[A | B | C]: ...
 @overload
-def race(plans: Iterable[Plan[A]], *, name: str | None = None) -> Race[A]: ...
+def race[A](plans: Iterable[Plan[A]], *, name: str | None = None) -> Race[A]: ...
 def race(plans: Any, *, name: str | None = None) -> Race[Any]:
     """Run `plans` side by side. The result is that of the first to complete.
 

@@ -67,7 +67,7 @@ class Schedule:
             name = f"{plan.name[-150:]} {when[:80]} {schedule_digest(plan)[:8]}"
         self.name = label(name, "name")
 
-    def is_same_as(self, other: "Schedule") -> bool:
+    def is_same_as(self, other: Schedule) -> bool:
         parts = attrgetter("timing.definition", "blueprint", "catch_up", "overlap")
         return bool(parts(self) == parts(other))
 
@@ -79,7 +79,7 @@ class Timing:
         self.definition, self._interval, self._cron, self._zone = definition, interval, cron, zone
 
     @staticmethod
-    def of(when: str | Duration, tz: str | zoneinfo.ZoneInfo) -> "Timing":
+    def of(when: str | Duration, tz: str | zoneinfo.ZoneInfo) -> Timing:
         zone = _zone(tz)
         if isinstance(when, str):
             return Timing(f"{' '.join(when.split())} {zone.key}", 0, _cron(when), zone)
@@ -88,7 +88,7 @@ class Timing:
 
     @staticmethod
     @lru_cache(maxsize=4096)
-    def parse(definition: str) -> "Timing":
+    def parse(definition: str) -> Timing:
         when, _, tz = definition.rpartition(" ")
         if when.startswith("every "):
             return Timing.of(float(when.removeprefix("every ")), "UTC")
@@ -125,7 +125,7 @@ class Timing:
 def _zone(tz: str | zoneinfo.ZoneInfo) -> zoneinfo.ZoneInfo:
     try:
         return zoneinfo.ZoneInfo(str(tz).strip())  # by name, as other workers will find it
-    except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
+    except zoneinfo.ZoneInfoNotFoundError, ValueError, OSError:
         zones = sorted(zoneinfo.available_timezones())
         city = [zone for zone in zones if zone.casefold().endswith(f"/{tz}".casefold())]
         hint = f"did you mean {city[0]!r}?" if city else nearest(tz, zones)
@@ -147,7 +147,7 @@ def _cron(when: str) -> str:
             f"{when!r} is not five cron fields (minute, hour, day, month, weekday): "
             'write "0 3 * * *", or give an interval as seconds or a timedelta'
         )
-    text = " ".join(map(_with_rising_ranges, text.upper().split(), _SPANS, _NAMES))
+    text = " ".join(map(_with_rising_ranges, text.upper().split(), _SPANS, _NAMES, strict=False))
     try:
         next(CronSim(text, datetime(2000, 1, 1)))
     except (CronSimError, StopIteration) as error:

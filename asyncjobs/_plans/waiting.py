@@ -1,10 +1,8 @@
 """Plans that only wait: for a time, or for a signal."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
 from datetime import datetime
-from typing import Any, Generic, TypeVar, overload
+from typing import Any, overload
 from weakref import WeakSet
 
 from .._base.errors import InvalidArguments
@@ -13,9 +11,7 @@ from .._base.time import Duration, instant, micros, seconds
 from .._values.annotations import is_class
 from .._values.codec import Codec, Unfit, to_json
 from .._values.origins import origin_of
-from .plan import Plan, R
-
-T = TypeVar("T")
+from .plan import Plan
 
 _NO_DEFAULT: Any = object()
 
@@ -53,7 +49,7 @@ def sleep(time: Duration | datetime, /) -> Sleep:
     return Sleep(time)
 
 
-class Signal(Generic[T]):
+class Signal[T]:
     """A name, and the type of the values that `handle.send` gives to plans that `wait` for it."""
 
     @overload
@@ -111,7 +107,7 @@ class Signal(Generic[T]):
             raise problems[0]
 
 
-class Wait(Plan[R]):
+class Wait[R](Plan[R]):
     """A wait for one value of a signal. Made by `Signal.wait`."""
 
     kind = "wait"

@@ -1,20 +1,15 @@
 """Workflows: async functions that await plans."""
 
-from __future__ import annotations
-
 import functools
 import inspect
 from collections.abc import Callable, Coroutine, Iterable
-from typing import Any, ParamSpec, Protocol, TypedDict, TypeVar, Unpack, overload
+from typing import Any, Protocol, TypedDict, Unpack, overload
 
 from .._base.errors import InvalidPlan
 from .._base.text import refuse_unknown
 from .job import Call, Job
 from .options import CALL_ONLY, JobOptions, checked
-from .plan import Plan, R
-
-P = ParamSpec("P")
-T = TypeVar("T")
+from .plan import Plan
 
 _ON_THE_JOBS = "set it on the jobs that the workflow awaits"
 
@@ -26,7 +21,7 @@ class WorkflowOptions(TypedDict, total=False):
     priority: int
 
 
-class Workflow(Job[P, R]):
+class Workflow[**P, R](Job[P, R]):
     """A function that `@workflow` is on. Calling it returns a plan."""
 
     def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> Call[R]:
@@ -42,7 +37,7 @@ class Workflow(Job[P, R]):
             raise TypeError(f"{self.name}: a workflow does no I/O itself; use Inject in its jobs")
 
 
-class _WorkflowCall(Call[R]):
+class _WorkflowCall[R](Call[R]):
     kind = "workflow"
 
     def __init__(self, job: Job[..., R], args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
@@ -58,15 +53,19 @@ class _WorkflowCall(Call[R]):
 
 class _Decorator(Protocol):
     @overload
-    def __call__(self, fn: Callable[P, Coroutine[Any, Any, Plan[T]]], /) -> Workflow[P, T]: ...
+    def __call__[**P, T](
+        self, fn: Callable[P, Coroutine[Any, Any, Plan[T]]], /
+    ) -> Workflow[P, T]: ...
     @overload
-    def __call__(self, fn: Callable[P, Coroutine[Any, Any, Plan[T] | T]], /) -> Workflow[P, T]: ...
+    def __call__[**P, T](
+        self, fn: Callable[P, Coroutine[Any, Any, Plan[T] | T]], /
+    ) -> Workflow[P, T]: ...
 
 
 @overload
-def workflow(fn: Callable[P, Coroutine[Any, Any, Plan[T]]], /) -> Workflow[P, T]: ...
+def workflow[**P, T](fn: Callable[P, Coroutine[Any, Any, Plan[T]]], /) -> Workflow[P, T]: ...
 @overload
-def workflow(fn: Callable[P, Coroutine[Any, Any, Plan[T] | T]], /) -> Workflow[P, T]: ...
+def workflow[**P, T](fn: Callable[P, Coroutine[Any, Any, Plan[T] | T]], /) -> Workflow[P, T]: ...
 @overload
 def workflow(**options: Unpack[WorkflowOptions]) -> _Decorator: ...
 def workflow(fn: Any = None, /, **options: Any) -> Any:

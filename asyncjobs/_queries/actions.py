@@ -1,7 +1,7 @@
 """What an operator can do to a node, and how far it reaches."""
 
 from itertools import pairwise
-from typing import Final, Literal, TypeAlias, get_args
+from typing import Final, Literal, get_args
 
 from .._base.errors import InvalidState
 from .._rules.ids import Ref
@@ -14,8 +14,8 @@ from .._stores.base import Tx
 from .jobs import last_change
 from .loading import Loader
 
-Action: TypeAlias = Literal["restart", "cancel", "delete", "run"]
-ACTIONS: Final[tuple[Action, ...]] = get_args(Action)
+type Action = Literal["restart", "cancel", "delete", "run"]
+ACTIONS: Final[tuple[Action, ...]] = get_args(Action.__value__)
 
 
 def applies(action: Action, node: Node, as_of: int, now: int) -> bool:

@@ -7,7 +7,7 @@ workers use, if that holds few enough, and otherwise from the table, newest firs
 import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from typing import Any, Final, Literal, NamedTuple, TypeAlias, get_args
+from typing import Any, Final, Literal, NamedTuple, get_args
 
 import msgspec
 
@@ -29,7 +29,7 @@ from .secrets import masked_errors
 from .selection import Step, Where, Window
 from .snapshots import arguments, is_failed_job
 
-JobState: TypeAlias = Literal[
+type JobState = Literal[
     "ready",
     "scheduled",
     "retrying",
@@ -42,9 +42,9 @@ JobState: TypeAlias = Literal[
     "completed",
     "cancelled",
 ]
-STATES: Final[tuple[JobState, ...]] = get_args(JobState)
+STATES: Final[tuple[JobState, ...]] = get_args(JobState.__value__)
 
-Moment: TypeAlias = datetime | float
+type Moment = datetime | float
 """An instant, or so many seconds ago."""
 
 _FEW = 10_000  # ids, which are sorted at each step

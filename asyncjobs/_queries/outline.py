@@ -1,7 +1,5 @@
 """A plan as a tree for people to read. Its cost does not grow with the plan."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, NamedTuple

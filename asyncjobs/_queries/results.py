@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from itertools import takewhile
-from typing import Any, TypeAlias
+from typing import Any
 
 import msgspec
 
@@ -38,8 +38,8 @@ class Members(msgspec.Struct, gc=False):
     as_tuple: bool
 
 
-Result: TypeAlias = Value | Members | Failure | None
-Waiter: TypeAlias = tuple[Ref, bool]
+type Result = Value | Members | Failure | None
+type Waiter = tuple[Ref, bool]
 """What is waited for, and whether its result is wanted."""
 
 _SENDER = f"CASE WHEN kind = 'wait' THEN {json_text('spec', 'value_type')} ELSE name END"

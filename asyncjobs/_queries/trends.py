@@ -6,7 +6,7 @@ Workers append a sample each second. Now and then one of them folds the samples 
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Final, Literal, NamedTuple, TypeAlias
+from typing import Final, Literal, NamedTuple
 
 import msgspec
 
@@ -18,8 +18,8 @@ from .._stores.sql import among
 BINS_PER_DOUBLING: Final = 4
 """Times are counted in bins, whose middle is within 9% of each time in them."""
 
-By: TypeAlias = Literal["job", "queue"]
-Sample: TypeAlias = list[tuple[tuple[str, str, bool, int, int], int]]
+type By = Literal["job", "queue"]
+type Sample = list[tuple[tuple[str, str, bool, int, int], int]]
 """How many attempts had each queue, name, failure or not, bin of wait and bin of duration."""
 
 

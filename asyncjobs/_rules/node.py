@@ -1,7 +1,5 @@
 """A node: one row of a dispatched plan's tree."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any, Final
 
 import msgspec

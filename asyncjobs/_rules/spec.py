@@ -143,8 +143,8 @@ class Blueprint(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True, 
     spec: Spec
     args: str | None = None
     """A job's arguments, or a flow's blueprints by step, as JSON."""
-    members: "tuple[Blueprint, ...]" = ()
-    callbacks: "tuple[Blueprint, ...]" = ()
+    members: tuple[Blueprint, ...] = ()
+    callbacks: tuple[Blueprint, ...] = ()
     jobs: int = 1
     """How many jobs it holds, callbacks apart."""
     nodes: int = 1

@@ -3,10 +3,8 @@
 Each kind of plan is a subclass in `kinds/`. State is stored as JSON, without the defaults.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, ClassVar, Final, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Final, Literal, Self
 
 import msgspec
 
@@ -282,13 +280,12 @@ class State(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True, gc=F
 
 
 KINDS: dict[str, type[State]] = {}
-_S = TypeVar("_S", bound=type[State])
 
 
-def kind(name: Kind) -> Callable[[_S], _S]:
+def kind[S: type[State]](name: Kind) -> Callable[[S], S]:
     """Register the state of a kind of plan, under the name that its rows bear."""
 
-    def register(state: _S) -> _S:
+    def register(state: S) -> S:
         KINDS[name] = state
         return state
 

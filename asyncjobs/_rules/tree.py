@@ -1,9 +1,7 @@
 """The nodes that one operation has at hand, and everything that the rules ask of it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import msgspec
 
@@ -19,7 +17,7 @@ CHUNK = 250
 # Chains may overdraw by this many chunks, so that those of a chunk can all take their first step.
 _OVERDRAFT = 8
 
-NewIds: TypeAlias = Iterator[tuple[int, int]]
+type NewIds = Iterator[tuple[int, int]]
 """An id and a token for each node to be made."""
 Release = Literal["started", "used", "unused", "collected"]
 

@@ -4,8 +4,6 @@ It opens at the first call, on one event loop that a thread runs for the whole p
 as long as the runtime object does. A forked child opens its own.
 """
 
-from __future__ import annotations
-
 import asyncio
 import atexit
 import concurrent.futures

@@ -1,12 +1,10 @@
 """The runtime's calls for code that has no event loop. Each runs the async call of its name."""
 
-from __future__ import annotations
-
 import asyncio
 import functools
 import os
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
-from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Concatenate, overload
 
 from .._base.errors import InvalidState
 from .._base.snapshot import Snapshot
@@ -16,7 +14,7 @@ from .._client.client import Client
 from .._client.handle import Handle
 from .._client.sources import run_reading_here
 from .._client.staging import CHUNK_WEIGHT
-from .._plans.plan import Plan, R, require_plan
+from .._plans.plan import Plan, require_plan
 from .._plans.waiting import Signal
 from .._stores.borrowing import driver_of, may_hold_sqlites_lock
 from .._stores.location import MEMORY
@@ -26,13 +24,11 @@ from .background import background
 if TYPE_CHECKING:
     from .runtime import Runtime
 
-P = ParamSpec("P")
-T = TypeVar("T")
 
 _CANCEL_POLL = 0.05
 
 
-def call(runtime: Runtime, work: Callable[[], Coroutine[Any, Any, T]], instead: str) -> T:
+def call[T](runtime: Runtime, work: Callable[[], Coroutine[Any, Any, T]], instead: str) -> T:
     """Run one of the runtime's async calls, and wait. `instead` is what async code writes."""
     _refuse_on_a_loop(instead)
     return _through(runtime, client_of(runtime), work, here=False)
@@ -46,7 +42,7 @@ def dispatch(runtime: Runtime, plan: Plan[Any], key: str | None, connection: Any
     return handle.id
 
 
-def within(
+def within[T](
     runtime: Runtime,
     work: Callable[..., Coroutine[Any, Any, T]],
     connection: Any = None,
@@ -72,7 +68,7 @@ def dispatch_many(runtime: Runtime, plans: Iterable[Plan[Any]]) -> list[str]:
     return [handle.id for handle in _through(runtime, client, work, here=False)]
 
 
-def _blocking(
+def _blocking[**P, T](
     method: Callable[Concatenate[Handle[Any], P], Coroutine[Any, Any, T]],
 ) -> Callable[Concatenate[BlockingHandle[Any], P], T]:
     @functools.wraps(method)
@@ -83,7 +79,7 @@ def _blocking(
     return blocking
 
 
-class BlockingHandle(Generic[R]):
+class BlockingHandle[R]:
     """A `Handle` whose methods block, from `runtime.get_sync`. Any thread may use it."""
 
     def __init__(self, runtime: Runtime, handle: Handle[R]) -> None:
@@ -128,7 +124,7 @@ class BlockingHandle(Generic[R]):
         self, signal: Signal[None], *, key: str | None = None, connection: Any = None
     ) -> None: ...
     @overload
-    def send(
+    def send[T](
         self, signal: Signal[T], value: T, *, key: str | None = None, connection: Any = None
     ) -> None: ...
     def send(
@@ -144,7 +140,7 @@ class BlockingHandle(Generic[R]):
         work = functools.partial(self._handle.send, signal, value, key=key)
         within(self._runtime, work, connection)
 
-    async def _when_ended(self, wait: Callable[[], Awaitable[T]], timeout: Duration | None) -> T:
+    async def _when_ended[T](self, wait: Callable[[], Awaitable[T]], timeout: Duration | None) -> T:
         limit = None if timeout is None else seconds(timeout, "timeout")
         try:
             async with asyncio.timeout(limit):
@@ -156,7 +152,7 @@ class BlockingHandle(Generic[R]):
         return await wait()
 
 
-async def _unless_job_must_end(wait: Callable[[], Awaitable[T]]) -> T:
+async def _unless_job_must_end[T](wait: Callable[[], Awaitable[T]]) -> T:
     """A job's thread cannot look at `cancel_requested` while it waits here, so this does."""
     if (job := running.get()) is None:
         return await wait()
@@ -192,7 +188,7 @@ def client_of(runtime: Runtime, *, must_open: bool = True) -> Client:
     return background().client(runtime, must_open=must_open)
 
 
-def _through(
+def _through[T](
     runtime: Runtime,
     client: Client | None,
     work: Callable[[], Coroutine[Any, Any, T]],

@@ -3,8 +3,6 @@
 Nothing here records an argument, a result or an exception's message, which may quote either.
 """
 
-from __future__ import annotations
-
 import contextlib
 import inspect
 import time

@@ -16,10 +16,10 @@ from .._client.dispatcher import Access, Roots
 from .._client.handle import Handle
 from .._operations import steering
 from .._plans.compile import unique_key
-from .._plans.plan import Plan, R, require_plan
+from .._plans.plan import Plan, require_plan
 
 
-async def run(access: Access, plan: Plan[R], key: str | None, patience: float) -> R:
+async def run[R](access: Access, plan: Plan[R], key: str | None, patience: float) -> R:
     """If the caller is cancelled, this waits for the plan's end for at most `patience`."""
     handle = await begin(access, plan, key, patience)
     try:
@@ -31,7 +31,7 @@ async def run(access: Access, plan: Plan[R], key: str | None, patience: float) -
         raise
 
 
-async def begin(
+async def begin[R](
     access: Access,
     plan: Plan[R],
     key: str | None,
@@ -71,7 +71,7 @@ async def cancel_and_wait(handle: Handle[Any]) -> None:
     await handle.wait()
 
 
-def _is_own(plan: Plan[R], key: str | None) -> bool:
+def _is_own[R](plan: Plan[R], key: str | None) -> bool:
     """Whether the work is the caller's alone, to be cancelled with it."""
     return key is None and unique_key(plan) is None
 

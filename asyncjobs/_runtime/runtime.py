@@ -1,7 +1,5 @@
 """The runtime: stores and runs plans."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import sys
@@ -10,7 +8,7 @@ from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from contextvars import ContextVar
 from datetime import datetime, timedelta
 from functools import partial
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from .._base.errors import InvalidState
 from .._base.snapshot import Snapshot, Status
@@ -34,8 +32,6 @@ from . import blocking, owned
 from .blocking import BlockingHandle
 from .session import Session
 from .settings import Clock, Settings, checked_durability, checked_queues
-
-R = TypeVar("R")
 
 
 class Runtime:
@@ -140,7 +136,7 @@ class Runtime:
 
     # Dispatching.
 
-    async def dispatch(
+    async def dispatch[R](
         self, plan: Plan[R], *, key: str | None = None, connection: Any = None
     ) -> Handle[R]:
         """Store a plan, and return its handle once it is durable.
@@ -152,13 +148,13 @@ class Runtime:
         require_plan(plan, "dispatch()")
         return (await self._access.dispatcher.dispatch(plan, key, connection))[0]
 
-    async def dispatch_many(self, plans: Iterable[Plan[R]]) -> list[Handle[R]]:
+    async def dispatch_many[R](self, plans: Iterable[Plan[R]]) -> list[Handle[R]]:
         """Store independent plans in one transaction."""
         if isinstance(plans, Plan):
             raise TypeError("dispatch_many() takes a list of plans: for one, use dispatch()")
         return await self._access.dispatcher.dispatch_many(list(plans))
 
-    async def run(self, plan: Plan[R], *, key: str | None = None) -> R:
+    async def run[R](self, plan: Plan[R], *, key: str | None = None) -> R:
         """Dispatch a plan and await it.
 
         If the caller is cancelled, so is the plan, and this waits a bounded time for its

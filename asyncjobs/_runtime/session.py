@@ -4,8 +4,6 @@ That task is the session's own because a task group cannot be entered in one tas
 another, as some servers do with their lifespans, and would wrap the body's exception.
 """
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import contextvars

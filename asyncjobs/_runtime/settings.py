@@ -1,7 +1,5 @@
 """A runtime's options, checked."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass

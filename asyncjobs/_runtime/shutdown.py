@@ -1,7 +1,5 @@
 """Leaving the block: finishing, interrupting and putting back, each within its time."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable

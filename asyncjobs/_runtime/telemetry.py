@@ -1,7 +1,5 @@
 """OpenTelemetry, if the application has set it up. Otherwise nothing of it is even imported."""
 
-from __future__ import annotations
-
 import sys
 from typing import TYPE_CHECKING
 

@@ -9,7 +9,7 @@ import sys
 import threading
 from datetime import UTC, datetime
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from .._base import signals, system
 from .._base.errors import InvalidState, NotCompleted
@@ -22,10 +22,8 @@ from .._runtime.runtime import Runtime
 from .._runtime.session import Session
 from . import notebook
 
-R = TypeVar("R")
 
-
-def run(
+def run[R](
     plan: Plan[R],
     *,
     db: str | os.PathLike[str] = ":memory:",
@@ -50,7 +48,7 @@ def run(
     try:
         with signals.handling(_unhandled_signals(has_loop), script.on_signal):
             (notebook.run_beside_kernel if has_loop else asyncio.run)(script.main(plan, key, show))
-    except (asyncio.CancelledError, KeyboardInterrupt):
+    except asyncio.CancelledError, KeyboardInterrupt:
         if script.signal is None:
             raise
     except NotCompleted as error:

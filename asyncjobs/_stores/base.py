@@ -6,16 +6,15 @@ differ, they use the fragments in `sql`.
 
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Collection, Sequence
-from typing import Any, Final, TypeAlias, TypeVar
+from typing import Any, Final
 
 from .bulk import Columns
 from .presence import Presence
 
-T = TypeVar("T")
-Operation: TypeAlias = Callable[["Tx"], Awaitable[T]]
-Query: TypeAlias = tuple[str, *tuple[Any, ...]]
+type Operation[T] = Callable[[Tx], Awaitable[T]]
+type Query = tuple[str, *tuple[Any, ...]]
 """SQL, then its parameters."""
-Rows: TypeAlias = Sequence[Sequence[Any]]
+type Rows = Sequence[Sequence[Any]]
 
 # Hints to other runtimes. They only save time: each has polling behind it.
 WORK: Final = 1  # there are new jobs, timers or free places
@@ -118,7 +117,7 @@ class Store(ABC):
     async def close(self) -> None: ...
 
     @abstractmethod
-    async def write(
+    async def write[T](
         self,
         operation: Operation[T],
         *,
@@ -137,7 +136,7 @@ class Store(ABC):
         Writes `beside` take turns only among themselves, in a store that `writes_side_by_side`.
         """
 
-    async def write_blind(self, operation: Operation[T]) -> tuple[T, Sequence[int]] | None:
+    async def write_blind[T](self, operation: Operation[T]) -> tuple[T, Sequence[int]] | None:
         """`write` beside, more cheaply, an operation that only inserts. None if nothing was done.
 
         Its new ids are 1, 2 and so on, and its time is 0. The store puts the real ones in the
@@ -145,19 +144,19 @@ class Store(ABC):
         """
         return None
 
-    def write_here(self, operation: Operation[T]) -> T | None:
+    def write_here[T](self, operation: Operation[T]) -> T | None:
         """`write`, blocking the calling thread. None if it cannot be done so now: nothing ran."""
         return None
 
     @abstractmethod
-    async def read(self, operation: Operation[T], *, background: bool = False) -> T:
+    async def read[T](self, operation: Operation[T], *, background: bool = False) -> T:
         """Run an operation that only reads, on one consistent state.
 
         Reads in the `background` take turns among themselves, and never delay the others.
         """
 
     @abstractmethod
-    async def within(self, connection: Any, operation: Operation[T]) -> T:
+    async def within[T](self, connection: Any, operation: Operation[T]) -> T:
         """Run an operation in a transaction that the application has open, on what it passed."""
 
     @abstractmethod

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
-Columns: TypeAlias = Mapping[str, Sequence[Any]]
-Names: TypeAlias = tuple[str, ...]
+type Columns = Mapping[str, Sequence[Any]]
+type Names = tuple[str, ...]
 
 
 class Binding(NamedTuple):
@@ -18,7 +18,7 @@ class Binding(NamedTuple):
     """False where nothing but the id varies, and a list of ids is cheaper than a join."""
 
 
-Binder: TypeAlias = Callable[[Names, Names], Binding]
+type Binder = Callable[[Names, Names], Binding]
 """From the names of the constant and of the varying columns."""
 
 

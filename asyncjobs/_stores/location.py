@@ -3,13 +3,13 @@
 import os
 import re
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal
 from urllib.parse import unquote
 
 from .._base.errors import StoreError
 from .base import Store
 
-Durability: TypeAlias = Literal["full", "process"]
+type Durability = Literal["full", "process"]
 
 MEMORY = ":memory:"
 

@@ -69,7 +69,7 @@ def admits(annotation: Any, value: Any) -> bool:
     if isinstance(value, Mapping) and len(inner) == 2:
         return all(admits(inner[0], key) and admits(inner[1], value[key]) for key in value)
     if kind is tuple and inner[-1] is not ...:
-        return len(inner) == len(value) and all(map(admits, inner, value))
+        return len(inner) == len(value) and all(map(admits, inner, value, strict=True))
     return isinstance(value, Collection) and all(admits(inner[0], entry) for entry in value)
 
 

@@ -5,13 +5,13 @@ import sys
 from collections.abc import Iterable, Mapping
 from contextvars import ContextVar
 from functools import cache
-from typing import Any, TypeAlias
+from typing import Any
 
 from .._base.errors import InvalidArguments
 from .codec import OPEN, Unfit, to_json
 
-Variables: TypeAlias = tuple[ContextVar[Any], ...]
-Values: TypeAlias = dict[str, Any]
+type Variables = tuple[ContextVar[Any], ...]
+type Values = dict[str, Any]
 """By the variables' names."""
 
 _MOST_BYTES = 2048  # they are in the plan's first row, which is written at each of its changes

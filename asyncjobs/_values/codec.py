@@ -87,7 +87,7 @@ class Codec:
             reason = reason_for(error, self.annotation)
         raise Unfit(f"the stored value is no {self._name}: {reason}")
 
-    def receive(self, data: str, sender: "Codec") -> Any:
+    def receive(self, data: str, sender: Codec) -> Any:
         """Load what was stored under another annotation.
 
         The value stays as it was sent where this one allows that, as `list` or a base class does.
@@ -102,7 +102,7 @@ class Codec:
                 pass
         return self.load(data, keep_classes=True)
 
-    def member(self, index: int) -> "Codec":
+    def member(self, index: int) -> Codec:
         """The codec for one entry of a batch's result, where this one is for all of it."""
         entries = self._collection.entries
         return entries[min(index, len(entries) - 1)]
@@ -118,7 +118,7 @@ class Codec:
             raise Unfit(f"a {self._name} cannot hold the batch's results; take a list") from None
 
     @cached_property
-    def _collection(self) -> "_Collection":
+    def _collection(self) -> _Collection:
         for option in annotations.bare_options(self.annotation):
             if (found := _collection_for(option)) is not None:
                 return found

@@ -72,7 +72,7 @@ class Spelling:
             self.of(part, hint, notes and note_at(notes, place)) for place, part in parts.items()
         ]
         if isinstance(value, dict):
-            pairs = list(map("{}:{}".format, texts[::2], texts[1::2]))
+            pairs = list(map("{}:{}".format, texts[::2], texts[1::2], strict=True))
             is_ordered = self._exact and hasattr(value, "move_to_end")
             return f"{label}{{{','.join(pairs if is_ordered else sorted(pairs))}}}"
         if isinstance(value, set | frozenset):

@@ -2,11 +2,10 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar, overload
+from typing import Any, Literal, overload
 
 from .._base.text import nearest
 
-T = TypeVar("T")
 Scope = Literal["job", "runtime"]
 
 
@@ -30,13 +29,13 @@ class Injection:
 
 
 @overload
-def Inject(factory: Callable[[], AsyncIterator[T]], scope: Scope = "job") -> T: ...
+def Inject[T](factory: Callable[[], AsyncIterator[T]], scope: Scope = "job") -> T: ...
 @overload
-def Inject(factory: Callable[[], Iterator[T]], scope: Scope = "job") -> T: ...
+def Inject[T](factory: Callable[[], Iterator[T]], scope: Scope = "job") -> T: ...
 @overload
-def Inject(factory: Callable[[], Awaitable[T]], scope: Scope = "job") -> T: ...
+def Inject[T](factory: Callable[[], Awaitable[T]], scope: Scope = "job") -> T: ...
 @overload
-def Inject(factory: Callable[[], T], scope: Scope = "job") -> T: ...
+def Inject[T](factory: Callable[[], T], scope: Scope = "job") -> T: ...
 def Inject(factory: Callable[[], Any], scope: Scope = "job") -> Any:
     """The default of a keyword-only parameter that the worker supplies and never stores.
 

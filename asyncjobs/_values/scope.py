@@ -2,9 +2,9 @@
 
 import inspect
 import re
-import sys
 import types
 import typing
+from annotationlib import Format
 from collections.abc import Callable
 from typing import Any
 
@@ -29,11 +29,7 @@ class Scope:
 
 
 def signature_of(function: Callable[..., Any]) -> inspect.Signature:
-    if sys.version_info >= (3, 14):  # which evaluates annotations when they are asked for
-        from annotationlib import Format
-
-        return inspect.signature(function, annotation_format=Format.FORWARDREF)
-    return inspect.signature(function)
+    return inspect.signature(function, annotation_format=Format.FORWARDREF)
 
 
 def _enclosing_names(function: Callable[..., Any]) -> dict[str, Any]:

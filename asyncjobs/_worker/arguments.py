@@ -1,7 +1,5 @@
 """What a job needs that did not come with its claim."""
 
-from __future__ import annotations
-
 import asyncio
 from functools import partial
 from typing import TYPE_CHECKING, Any

@@ -1,7 +1,5 @@
 """One attempt at one claimed job, from its arguments to its report."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import math

@@ -1,7 +1,5 @@
 """One attempt at several calls of a collected job, each of which has its own outcome."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any

@@ -1,7 +1,5 @@
 """What a running job can know and do: `current()`."""
 
-from __future__ import annotations
-
 import uuid
 from contextvars import ContextVar
 from datetime import UTC, datetime

@@ -6,8 +6,6 @@ To cancel a plan is to cancel its scope, and anyio carries that to all that is n
 `finally_` is spared because its scope is shielded; so are an `undo` and a workflow's clean-up.
 """
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import contextvars

@@ -1,12 +1,10 @@
 """Jobs that wait for other work, and lend it their slots meanwhile."""
 
-from __future__ import annotations
-
 import contextlib
 import time
 from collections import Counter
 from collections.abc import AsyncIterator
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from .._rules.ids import Ref
 
@@ -14,7 +12,6 @@ if TYPE_CHECKING:
     from .attempt import Attempt
     from .worker import Worker
 
-T = TypeVar("T")
 _LONG_WAIT = 0.25
 
 
@@ -92,7 +89,7 @@ class Lending:
         return not (attempt.holds_slot or attempt in self.waits or attempt.task is None)
 
 
-def _add(counts: Counter[T], key: T, change: int) -> None:
+def _add[T](counts: Counter[T], key: T, change: int) -> None:
     counts[key] += change
     if not counts[key]:
         del counts[key]

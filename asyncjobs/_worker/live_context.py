@@ -1,7 +1,5 @@
 """The context of a job that a worker is running."""
 
-from __future__ import annotations
-
 import asyncio
 from datetime import datetime
 from functools import partial

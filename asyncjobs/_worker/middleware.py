@@ -1,7 +1,5 @@
 """Calling a job inside middleware, with what is injected, and in a thread or a process."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack

@@ -1,7 +1,5 @@
 """What an attempt's exception means (retry, snooze or fail for good), and how it is logged."""
 
-from __future__ import annotations
-
 import random
 import threading
 from collections.abc import Iterator

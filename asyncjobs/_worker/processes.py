@@ -120,7 +120,7 @@ class Child:
     def _noticing_death(self, advice: str = "") -> Iterator[None]:
         try:
             yield
-        except (EOFError, OSError):
+        except EOFError, OSError:
             self._process.join(1)  # it closes the pipe a moment before it has an exit code
             self.kill()  # for whatever it has started
             code = self._process.exitcode or 0

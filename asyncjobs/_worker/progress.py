@@ -1,7 +1,5 @@
 """News from running jobs, gathered so that a burst of it costs one write."""
 
-from __future__ import annotations
-
 import contextlib
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """How many jobs run at once, and how many are worth claiming."""
 
-from __future__ import annotations
-
 import asyncio
 import os
 from collections import deque

@@ -4,7 +4,7 @@ import asyncio
 import inspect
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager, ExitStack
-from typing import Any, TypeAlias
+from typing import Any
 
 from .._stores.sqlite.right_of_way import giving_way
 from .groups import new_scope
@@ -14,7 +14,7 @@ from .thread_pool import ThreadPool
 
 _POLL = 0.01
 
-ThreadMiddleware: TypeAlias = Callable[[], AbstractContextManager[Any]]
+type ThreadMiddleware = Callable[[], AbstractContextManager[Any]]
 
 
 def thread_middleware_list(given: Iterable[ThreadMiddleware]) -> tuple[ThreadMiddleware, ...]:

@@ -1,7 +1,5 @@
 """The worker: asks for jobs, starts them in their groups, and hands in what became of them."""
 
-from __future__ import annotations
-
 import asyncio
 import math
 import os

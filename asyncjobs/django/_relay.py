@@ -4,13 +4,11 @@ A view's event loop may last for only one request, so each call is relayed to th
 session that serves the blocking calls.
 """
 
-from __future__ import annotations
-
 import asyncio
 import functools
 import inspect
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterable
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from asgiref.sync import sync_to_async
 
@@ -22,7 +20,6 @@ if TYPE_CHECKING:
     from .._runtime.runtime import Runtime
     from ._runtime import SiteRuntime
 
-T = TypeVar("T")
 _END = object()
 
 
@@ -34,7 +31,7 @@ def is_direct(runtime: Runtime) -> bool:
     return access.started is not None and access.started.loop is asyncio.get_running_loop()
 
 
-async def relay(
+async def relay[T](
     runtime: SiteRuntime, work: Callable[[], Coroutine[Any, Any, T]], *, here: bool = False
 ) -> T:
     """With `here` it stays on this loop, as work on the caller's own connection must."""
@@ -61,12 +58,12 @@ async def joining(runtime: SiteRuntime, work: Callable[..., Any], connection: An
     return await relay(runtime, call, here=connection is not None)
 
 
-async def in_sync_thread(runtime: SiteRuntime, call: Callable[[], T]) -> T:
+async def in_sync_thread[T](runtime: SiteRuntime, call: Callable[[], T]) -> T:
     """In the thread whose transaction the ORM's async calls would join."""
     return _usable(runtime, await sync_to_async(call)())
 
 
-def relaying(*, but: Iterable[str] = ()) -> Callable[[type[T]], type[T]]:
+def relaying[T](*, but: Iterable[str] = ()) -> Callable[[type[T]], type[T]]:
     """Relay each public async method that a class inherits. It must have a `_runtime`."""
 
     def decorate(cls: type[T]) -> type[T]:
@@ -106,7 +103,7 @@ def _relayed_iterator(method: Callable[..., Any]) -> Callable[..., Any]:
     return relayed
 
 
-def _usable(runtime: SiteRuntime, result: T) -> T:
+def _usable[T](runtime: SiteRuntime, result: T) -> T:
     """With handles whose calls are relayed too."""
     if isinstance(result, list) and result and isinstance(result[0], Handle):
         return cast(T, [_RelayedHandle(runtime, each) for each in result])

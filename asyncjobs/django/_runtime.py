@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable, Coroutine, Iterable
 from dataclasses import replace
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from asgiref.sync import sync_to_async
 from django.conf import settings
@@ -23,8 +23,6 @@ from .._stores.location import MEMORY, make_store
 from . import _connections, _relay
 from ._address import address_of
 
-T = TypeVar("T")
-
 _THREADS = 10  # each may hold a connection of the ORM's
 _LISTS_OF_PATHS = "middleware", "thread_middleware", "carry"
 
@@ -41,14 +39,14 @@ class SiteRuntime(Runtime):
         self._follow_database()
         return await super().__aenter__()
 
-    async def dispatch(
+    async def dispatch[T](
         self, plan: Plan[T], *, key: str | None = None, connection: Any = None
     ) -> Handle[T]:
         work = functools.partial(super().dispatch, plan, key=key)
         handle: Handle[T] = await _relay.joining(self, work, connection)
         return handle
 
-    async def dispatch_many(self, plans: Iterable[Plan[T]]) -> list[Handle[T]]:
+    async def dispatch_many[T](self, plans: Iterable[Plan[T]]) -> list[Handle[T]]:
         if _relay.is_direct(self) or isinstance(plans, Plan):
             return await super().dispatch_many(plans)
         if await self.is_in_transaction():
@@ -73,7 +71,7 @@ class SiteRuntime(Runtime):
 
     # For the rest of the app.
 
-    def call(self, work: Callable[[], Coroutine[Any, Any, T]], instead: str) -> T:
+    def call[T](self, work: Callable[[], Coroutine[Any, Any, T]], instead: str) -> T:
         """Run async calls of this runtime from blocking code."""
         self._require_store()
         return blocking.call(self, work, instead)
@@ -102,7 +100,7 @@ class SiteRuntime(Runtime):
     def _runtime(self) -> Self:
         return self
 
-    def _dispatch_in_block(self, plans: Iterable[Plan[T]]) -> list[Handle[T]]:
+    def _dispatch_in_block[T](self, plans: Iterable[Plan[T]]) -> list[Handle[T]]:
         dispatch = super().dispatch
         with transaction.atomic(self.alias):  # all or none, also if the caller goes on
             return [blocking.within(self, functools.partial(dispatch, plan)) for plan in plans]

@@ -2,13 +2,13 @@
 
 import inspect
 from collections.abc import Callable, Iterator
-from typing import Any, NoReturn, TypeAlias
+from typing import Any, NoReturn
 
 from .._plans.containers import Batch, Chain
 from .._plans.job import Call, Job, known_jobs
 from .._plans.plan import Plan
 
-Pattern: TypeAlias = Job[..., Any] | Plan[Any] | Callable[[Any], object]
+type Pattern = Job[..., Any] | Plan[Any] | Callable[[Any], object]
 
 # What only some kinds of plan have. Any other missing attribute is a mistake in the predicate.
 _OF_ONE_KIND = {
@@ -67,7 +67,9 @@ class Bus:
         for step in steps:
             _check(step)
         chains = (plan.members for plan in self._all() if isinstance(plan, Chain))
-        if not any(len(c) == len(steps) and all(map(_matches, steps, c)) for c in chains):
+        if not any(
+            len(c) == len(steps) and all(map(_matches, steps, c, strict=True)) for c in chains
+        ):
             self._fail(f"expected a chain of {', '.join(map(repr, steps))}")
 
     def _all(self) -> Iterator[Plan[Any]]:

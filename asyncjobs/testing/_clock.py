@@ -1,7 +1,5 @@
 """A clock that moves only when told to."""
 
-from __future__ import annotations
-
 import asyncio
 import weakref
 from datetime import datetime

@@ -1,7 +1,5 @@
 """Recording dispatches instead of running them."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import copy
@@ -36,7 +34,6 @@ from .._plans.plan import Plan
 from .._plans.schedule import Schedule
 from .._rules.spec import Blueprint
 from .._runtime.runtime import Runtime
-from .._stores.base import T
 from .._stores.location import MEMORY, make_store
 from ._bus import Bus, is_call_of, walk
 from ._stored import plan_from
@@ -114,7 +111,7 @@ class _Recorder(Dispatcher):
     async def dispatch_many(self, plans: Sequence[Plan[Any]]) -> list[Handle[Any]]:
         return [(await self.dispatch(plan))[0] for plan in plans]
 
-    async def with_schedules(self, use: Callable[[Client], Awaitable[T]]) -> T:
+    async def with_schedules[T](self, use: Callable[[Client], Awaitable[T]]) -> T:
         async def on_shelf() -> T:
             return await use(self._shelf.client)
 

@@ -3,8 +3,6 @@
 Every pytest run loads this, so it imports and registers nothing more until a test asks for it.
 """
 
-from __future__ import annotations
-
 from collections.abc import AsyncIterator, Callable
 from typing import TYPE_CHECKING, Any
 

@@ -3,8 +3,6 @@
 Only the dashboard needs the `web` extra, so it is imported when it is asked for.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 

@@ -53,7 +53,7 @@ class Choice(NamedTuple):
     picks: list[str]
 
     @classmethod
-    def of(cls, request: Request, section: str) -> "Choice":
+    def of(cls, request: Request, section: str) -> Choice:
         names = JOB_FILTERS if section == "jobs" else PLAN_FILTERS
         filters = {name: text for name in names if (text := request.query.get(name, "").strip())}
         picks = [name.removeprefix(_PICK) for name in request.query if name.startswith(_PICK)]

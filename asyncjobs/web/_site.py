@@ -6,7 +6,7 @@ import re
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from http import HTTPStatus
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import parse_qsl, quote
 
 from .._base.errors import InvalidArguments, InvalidState, NotFound, StoreError
@@ -16,7 +16,6 @@ from . import _actions, _lists, _pages
 from ._http import Refusal, Reply, Request, redirect
 from ._rendering import Page, Renderer
 
-Response = TypeVar("Response")
 Authorize = Callable[[Any], object]
 
 _PATIENCE = 15.0  # the runtime itself would wait longer for a store that is away
@@ -58,7 +57,7 @@ class Site:
         self._runtime, self._authorize, self._read_only = runtime, authorize, read_only
         self._renderer = Renderer(read_only, work_command)
 
-    async def respond(
+    async def respond[Response](
         self,
         native: Any,
         path: str,

@@ -41,7 +41,7 @@ class Row:
 
 
 @collect(size=10, within=0, key=lambda row: row.table)
-def insert(rows: "list[Row]", *, offset: int = Inject(lambda: 100)) -> "list[Row]":
+def insert(rows: "list[Row]", *, offset: int = Inject(lambda: 100)) -> "list[Row]":  # noqa: UP037
     act(str([row.value for row in rows]))
     return [Row(row.table, row.value + offset) for row in rows]
 

@@ -69,7 +69,7 @@ async def test_a_container_keeps_its_place_until_its_callbacks_end(runtime):
         plan = batch([free(f"{tenant}{n}x"), free(f"{tenant}{n}y")]).finally_(free(f"end{n}"))
         return plan.options(limit=Limit(1, name=f"import:{tenant}"))
 
-    _, second, _ = await runtime.dispatch_many(map(an_import, "aab", [1, 2, 3]))
+    _, second, _ = await runtime.dispatch_many(map(an_import, "aab", [1, 2, 3], strict=True))
     await doors.settle(runtime, {"a1x", "a1y", "b3x", "b3y"}, blocked=0)
     doors.open("a1x", "a1y")
     await doors.settle(runtime, {"end1", "b3x", "b3y"}, blocked=0)

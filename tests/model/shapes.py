@@ -25,11 +25,11 @@ class Route:
 class Shape:
     kind: str
     label: str
-    members: list["Shape"] = field(default_factory=list)
-    callbacks: list[tuple[str, "Shape"]] = field(default_factory=list)
+    members: list[Shape] = field(default_factory=list)
+    callbacks: list[tuple[str, Shape]] = field(default_factory=list)
     rerun: bool = False
     takes_previous: bool = False
-    returns: "Shape | None" = None
+    returns: Shape | None = None
     concurrency: int | None = None
     allow_failures: bool = False
     routes: dict[str, Route] = field(default_factory=dict)

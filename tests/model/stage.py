@@ -15,7 +15,7 @@ from .shapes import Leave
 PATIENCE = 30
 """Seconds until a difference from the model is taken to be lasting."""
 
-stage: "Stage"
+stage: Stage
 
 
 @dataclass
@@ -60,7 +60,7 @@ def build(shape):
         options = {"allow_failures": shape.allow_failures, "concurrency": shape.concurrency}
         plan = asyncjobs.batch(members, name=shape.label, **options)
     else:
-        steps = map(_step, shape.routes, members, shape.routes.values())
+        steps = map(_step, shape.routes, members, shape.routes.values(), strict=False)
         plan = asyncjobs.flow(*steps, name=shape.label)
     for role, callback in shape.callbacks:
         plan = getattr(plan, role.replace("finally", "finally_"))(build(callback))

@@ -42,7 +42,7 @@ def cut_to(shape, value):
     if isinstance(shape, dict) and isinstance(value, dict):
         return {name: cut_to(shape[name], value[name]) for name in shape}
     if isinstance(shape, list) and len(shape) == len(value):
-        return list(map(cut_to, shape, value))
+        return list(map(cut_to, shape, value, strict=False))
     return value
 
 

@@ -55,7 +55,7 @@ class Order:
 
 
 @dataclass
-class Box(Generic[T]):
+class Box(Generic[T]):  # noqa: UP046 - as users write it too
     content: T
 
 

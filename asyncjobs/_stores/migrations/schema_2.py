@@ -287,7 +287,7 @@ async def convert(tx: Tx, after: int, count: int) -> int | None:
 def _state(text: str, kind: str, stage: int, added: int) -> str:
     try:
         old, fields = json.loads(text), _FIELDS[kind]
-    except (ValueError, KeyError):
+    except ValueError, KeyError:
         return text  # a damaged row is for the runtime to report
     new: dict[str, Any] = {_FLOW.get(name, name): v for name, v in old.get("flow", {}).items()}
     if stage == _CLOSING:

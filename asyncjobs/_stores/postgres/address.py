@@ -4,7 +4,6 @@ import contextlib
 import ssl
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TypeAlias
 
 import asyncpg
 
@@ -13,7 +12,7 @@ from ..._base.text import printable
 from ..starvation import fair_timeout
 from .url import read_url
 
-Connection: TypeAlias = "asyncpg.Connection[asyncpg.Record]"
+type Connection = asyncpg.Connection[asyncpg.Record]
 
 _LOST = (OSError, asyncpg.InterfaceError, asyncpg.InternalClientError)
 _TRY_THE_NEXT_HOST = (

@@ -49,7 +49,7 @@ class KeptConnection:
         async with self._lock:
             try:
                 yield await self.get()
-            except (TimeoutError, asyncio.CancelledError):
+            except TimeoutError, asyncio.CancelledError:
                 self.drop()
                 raise
             except BaseException as error:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from typing import Any
 
-from ..base import Operation, Rows, T
+from ..base import Operation, Rows
 from ..starvation import fair_timeout
 from .address import Address, Connection
 from .kept import KeptConnection
@@ -22,7 +22,7 @@ class Reader:
         self.recovered_at = 0
         """The database's time when this was first used after having had to connect again."""
 
-    async def read(self, operation: Operation[T], clock: Callable[[], int] | None) -> T:
+    async def read[T](self, operation: Operation[T], clock: Callable[[], int] | None) -> T:
         async with self._kept.use() as connection:
             is_back = self._kept.connections_made != self._connections_seen
             code = _code_of(operation)

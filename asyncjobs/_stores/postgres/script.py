@@ -10,7 +10,7 @@ import itertools
 import re
 from binascii import a2b_base64, b2a_base64
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import msgspec
 from asyncpg.prepared_stmt import PreparedStatement
@@ -20,7 +20,7 @@ from ..bulk import shift_parameters
 from ..sql import for_postgres
 from .address import Connection
 
-Statement: TypeAlias = tuple[str, Sequence[Any]]
+type Statement = tuple[str, Sequence[Any]]
 
 _MOST_PREPARED = 512
 _ANSWER = "asyncjobs-answer "  # as the function `asyncjobs_answer` begins its notices
@@ -96,7 +96,7 @@ def _split(queries: Sequence[Query]) -> tuple[tuple[str, ...], list[Any]]:
     return tuple([query[0] for query in queries]), [p for query in queries for p in query[1:]]
 
 
-def _execute(statement: "PreparedStatement[Any]", values: list[str]) -> str:
+def _execute(statement: PreparedStatement[Any], values: list[str]) -> str:
     return f"EXECUTE {statement.get_name()}" + (f"({', '.join(values)})" if values else "")
 
 

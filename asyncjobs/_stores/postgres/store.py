@@ -7,7 +7,7 @@ from typing import Any
 import asyncpg
 
 from ..._base.errors import InvalidState
-from ..base import POLL_WITHOUT_HINTS, News, Operation, Query, Store, T, Tx
+from ..base import POLL_WITHOUT_HINTS, News, Operation, Query, Store, Tx
 from ..borrowing import driver_of
 from ..presence import Presence
 from . import liveness, migration, receipts
@@ -46,7 +46,7 @@ class PostgresStore(Store):
             finally:
                 await self._thread.close()
 
-    async def write(
+    async def write[T](
         self,
         operation: Operation[T],
         *,
@@ -59,16 +59,16 @@ class PostgresStore(Store):
         writer = self._writer_beside if beside else self._writer
         return await self._run(self._write(writer, operation, fence, roots, first()))
 
-    async def write_blind(self, operation: Operation[T]) -> tuple[T, Sequence[int]] | None:
+    async def write_blind[T](self, operation: Operation[T]) -> tuple[T, Sequence[int]] | None:
         if self.clock is not None or not self._writer_beside.may_write_blind:
             return None
         return await self._run(self._write_blind(operation))
 
-    async def read(self, operation: Operation[T], *, background: bool = False) -> T:
+    async def read[T](self, operation: Operation[T], *, background: bool = False) -> T:
         reader = self._background_reader if background else self._reader
         return await self._run(reader.read(operation, self.clock))
 
-    async def within(self, connection: Any, operation: Operation[T]) -> T:
+    async def within[T](self, connection: Any, operation: Operation[T]) -> T:
         if is_psycopg(connection := await driver_of(connection)):
             connection = Psycopg(connection)
         elif not isinstance(connection, asyncpg.Connection):
@@ -90,7 +90,7 @@ class PostgresStore(Store):
         recovered_at = max(self._reader.recovered_at, self._background_reader.recovered_at)
         return await liveness.absent(tx, workers, recovered_at, self._address.is_pooled)
 
-    async def _run(self, coroutine: Coroutine[Any, Any, T]) -> T:
+    async def _run[T](self, coroutine: Coroutine[Any, Any, T]) -> T:
         assert self._thread is not None
         with self._address.errors():
             return await self._thread.run(coroutine)
@@ -126,7 +126,7 @@ class PostgresStore(Store):
         await self._reader.close()
         await self._background_reader.close()
 
-    async def _write(
+    async def _write[T](
         self,
         writer: Writer,
         operation: Operation[T],
@@ -142,7 +142,7 @@ class PostgresStore(Store):
         self._pass_on(news)
         return result
 
-    async def _write_blind(self, operation: Operation[T]) -> tuple[T, Sequence[int]] | None:
+    async def _write_blind[T](self, operation: Operation[T]) -> tuple[T, Sequence[int]] | None:
         if (written := await self._writer_beside.write_blind(operation)) is None:
             return None
         self._pass_on(written[2])

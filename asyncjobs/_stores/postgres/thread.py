@@ -7,9 +7,7 @@ import asyncio
 import threading
 from collections.abc import Coroutine
 from concurrent.futures import Future
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 
 class LoopThread:
@@ -20,7 +18,7 @@ class LoopThread:
         self._thread = threading.Thread(target=self._main, name="asyncjobs-postgres", daemon=True)
         self._thread.start()
 
-    async def run(self, coroutine: Coroutine[Any, Any, T]) -> T:
+    async def run[T](self, coroutine: Coroutine[Any, Any, T]) -> T:
         """From any loop. Cancelling the caller leaves the coroutine to finish its transaction."""
         answer: Future[T] = Future()
         answer.set_running_or_notify_cancel()

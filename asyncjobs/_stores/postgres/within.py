@@ -5,7 +5,7 @@ from collections.abc import Callable
 import asyncpg
 
 from ..._base.errors import InvalidState, StoreError
-from ..base import CHANGES, Operation, T
+from ..base import CHANGES, Operation
 from . import migration
 from .address import Connection
 from .hints import CHANNEL
@@ -16,7 +16,7 @@ from .writing import RACE_TRIES
 _SET_PATH = "SELECT set_config('search_path', $1, true)"
 
 
-async def run_within(
+async def run_within[T](
     connection: Connection,
     home: migration.Home,
     operation: Operation[T],
@@ -31,7 +31,7 @@ async def run_within(
     for _ in range(RACE_TRIES if isolation == "read committed" else 1):
         try:
             return await _in_savepoint(PostgresTx(connection, wall, clock), home, path, operation)
-        except (asyncpg.UniqueViolationError, asyncpg.SerializationError):
+        except asyncpg.UniqueViolationError, asyncpg.SerializationError:
             continue
     raise StoreError(
         "another transaction has stored the same key or unique call since yours began: "
@@ -39,7 +39,7 @@ async def run_within(
     )
 
 
-async def _in_savepoint(
+async def _in_savepoint[T](
     tx: PostgresTx, home: migration.Home, own_path: str, operation: Operation[T]
 ) -> T:
     await tx.execute("SAVEPOINT asyncjobs")

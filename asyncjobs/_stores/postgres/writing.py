@@ -11,7 +11,7 @@ from collections.abc import Callable, Collection, Sequence
 
 import asyncpg
 
-from ..base import News, Operation, Query, T
+from ..base import News, Operation, Query
 from ..starvation import fair_timeout
 from . import statistics
 from .address import Address
@@ -50,7 +50,7 @@ class Writer:
         is_fresh = time.monotonic() < self._answered_at + _JUST_NOW
         return is_fresh and not (self._may_have_grown or self._address.is_pooled)
 
-    async def write(
+    async def write[T](
         self,
         operation: Operation[T],
         clock: Callable[[], int] | None,
@@ -70,7 +70,7 @@ class Writer:
                     raise
         raise AssertionError
 
-    async def write_blind(self, operation: Operation[T]) -> tuple[T, Sequence[int], News] | None:
+    async def write_blind[T](self, operation: Operation[T]) -> tuple[T, Sequence[int], News] | None:
         receipt, is_sent = secrets.randbits(63), False
         try:
             async with self._kept.use() as connection:
@@ -92,7 +92,7 @@ class Writer:
         await self._receipts.discard_last()
         await self._kept.close()
 
-    async def _write_once(
+    async def _write_once[T](
         self,
         operation: Operation[T],
         clock: Callable[[], int] | None,

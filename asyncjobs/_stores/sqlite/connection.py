@@ -7,15 +7,13 @@ cancelled caller would leave it open.
 import sqlite3
 import threading
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import aiosqlite
 
 from ..._base.unsuspended import run_to_end
 from ..borrowing import settled
 from .forks import ForkSafeConnection
-
-T = TypeVar("T")
 
 _CALL = "-- not SQL: call the function that stands in for the parameters"
 
@@ -41,7 +39,7 @@ class Connection(ForkSafeConnection):
         with self.in_use:
             return _Outcome(parameters[0](self))
 
-    def complete(self, operation: Awaitable[T]) -> T:
+    def complete[T](self, operation: Awaitable[T]) -> T:
         """Run an operation in the open transaction, and end that."""
         try:
             result = run_to_end(operation)
@@ -75,7 +73,7 @@ def connect(location: str, timeout: float) -> aiosqlite.Connection:
     return made[0]
 
 
-def call(thread: aiosqlite.Connection, function: Callable[[Connection], T]) -> Awaitable[T]:
+def call[T](thread: aiosqlite.Connection, function: Callable[[Connection], T]) -> Awaitable[T]:
     """Run a function on the connection's thread."""
     return cast(Awaitable[T], thread.execute_fetchall(_CALL, _Unlogged([function])))
 

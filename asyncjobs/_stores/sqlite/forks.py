@@ -16,7 +16,7 @@ _PATIENCE = 5.0
 
 _connections = WeakKeyDictionary["ForkSafeConnection", None]()
 _registry, _forking = threading.RLock(), threading.Lock()
-_at_rest: list["ForkSafeConnection"] = []
+_at_rest: list[ForkSafeConnection] = []
 
 
 class ForkSafeConnection(sqlite3.Connection):

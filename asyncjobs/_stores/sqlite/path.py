@@ -22,7 +22,7 @@ def usable_path(given: Path, *, create: bool) -> Path:
 
 def _problem(path: Path, create: bool) -> str | None:
     with contextlib.suppress(FileNotFoundError, NotADirectoryError):
-        path.stat()  # raises what the checks below would hide on Python 3.14 and later
+        path.stat()  # raises what the checks below would hide
     if path.is_dir():
         return f"it is a folder; name a file, such as {path / 'jobs.db'}"
     if not path.parent.is_dir():

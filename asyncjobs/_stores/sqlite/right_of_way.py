@@ -2,7 +2,7 @@
 
 The sqlite3 module gives up the GIL several times in each statement. Beside a hundred busy threads,
 winning it back takes seconds, so a write of a millisecond would hold the file's lock for minutes.
-The GIL has no priorities, and a profiler's hook is the one way to make another thread wait.
+The GIL has no priorities, and a monitoring hook is the one way to make another thread wait.
 Only a thread that is running a job is ever paused: the application's own are not ours to hold up.
 """
 
@@ -16,9 +16,8 @@ from collections.abc import Iterator
 _LATE = 0.05
 _LONGEST_PAUSE = 2.0  # a paused thread may hold something that the write needs
 
-_job_threads: dict[int, int] = {}
-"""By `get_ident()`, what `_this_thread()` gave."""
-_one_at_a_time, _hooking = threading.Lock(), threading.Lock()
+_job_threads: set[int] = set()
+_one_at_a_time = threading.Lock()
 _pause: tuple[threading.Event, set[int]] = (threading.Event(), set())
 """Its end, and the threads that have yet to wait for that."""
 
@@ -26,14 +25,11 @@ _pause: tuple[threading.Event, set[int]] = (threading.Event(), set())
 @contextlib.contextmanager
 def giving_way() -> Iterator[None]:
     """For the thread that runs a job."""
-    _job_threads[threading.get_ident()] = _this_thread()
+    _job_threads.add(threading.get_ident())
     try:
         yield
     finally:
-        _job_threads.pop(threading.get_ident(), None)
-        if _hooking.locked():
-            with _hooking:  # the thread must not end while it is being hooked
-                pass
+        _job_threads.discard(threading.get_ident())
 
 
 class RightOfWay:
@@ -83,16 +79,29 @@ def _jobs_paused(spared: int) -> Iterator[None]:
     over, unhook = threading.Event(), contextlib.ExitStack()
     try:
         # An audit hook may refuse, and the write must go on.
-        with _hooking, contextlib.suppress(Exception):
-            threads = _job_threads.copy()
-            threads.pop(spared, None)
-            _pause = over, set(threads)
-            unhook.enter_context(_hooked(list(threads.values())))
+        with contextlib.suppress(Exception):
+            _pause = over, _job_threads - {spared}
+            unhook.enter_context(_hooked())
         yield
     finally:
         over.set()
         unhook.close()
         _one_at_a_time.release()
+
+
+@contextlib.contextmanager
+def _hooked() -> Iterator[None]:
+    """As a monitoring tool of its own, which leaves debuggers and profilers as they are."""
+    monitoring = sys.monitoring
+    tool = next(id for id in (4, 3) if monitoring.get_tool(id) is None)  # the unassigned ones
+    monitoring.use_tool_id(tool, "asyncjobs")
+    try:
+        monitoring.register_callback(tool, monitoring.events.CALL, _give_way)
+        monitoring.set_events(tool, monitoring.events.CALL)
+        yield
+    finally:
+        monitoring.set_events(tool, 0)
+        monitoring.free_tool_id(tool)
 
 
 def _give_way(*_: object) -> None:
@@ -103,51 +112,10 @@ def _give_way(*_: object) -> None:
 
 
 def _forget_threads() -> None:
-    global _one_at_a_time, _hooking
+    global _one_at_a_time
     _job_threads.clear()
-    _one_at_a_time, _hooking = threading.Lock(), threading.Lock()
+    _one_at_a_time = threading.Lock()
 
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_forget_threads)
-
-if sys.version_info >= (3, 12):
-    _this_thread = threading.get_ident
-
-    @contextlib.contextmanager
-    def _hooked(threads: list[int]) -> Iterator[None]:
-        """As a monitoring tool of its own, which leaves debuggers and profilers as they are."""
-        monitoring = sys.monitoring
-        tool = next(id for id in (4, 3) if monitoring.get_tool(id) is None)  # the unassigned ones
-        monitoring.use_tool_id(tool, "asyncjobs")
-        try:
-            monitoring.register_callback(tool, monitoring.events.CALL, _give_way)
-            monitoring.set_events(tool, monitoring.events.CALL)
-            yield
-        finally:
-            monitoring.set_events(tool, 0)
-            monitoring.free_tool_id(tool)
-
-else:
-    # Python 3.11 hooks another thread only through its C API, which no longer changes.
-    try:
-        from ctypes import PYFUNCTYPE, c_int, c_void_p, pythonapi
-
-        _this_thread = PYFUNCTYPE(c_void_p)(("PyThreadState_Get", pythonapi))
-        _set_hook = PYFUNCTYPE(c_int, *[c_void_p] * 3)(("_PyEval_SetProfile", pythonapi))
-    except (ImportError, AttributeError):  # such a build pauses nothing
-        _this_thread = threading.get_ident  # type: ignore[assignment]
-    else:
-
-        def _give_way_once() -> int:
-            sys.setprofile(None)
-            _give_way()
-            return 0
-
-        _hook = PYFUNCTYPE(c_int)(_give_way_once)
-
-    @contextlib.contextmanager
-    def _hooked(threads: list[int]) -> Iterator[None]:
-        """Each hook removes itself. In one call, so that the GIL is not lost halfway."""
-        list(map(_set_hook, threads, [_hook] * len(threads), [None] * len(threads)))
-        yield

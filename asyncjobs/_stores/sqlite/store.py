@@ -15,7 +15,7 @@ import aiosqlite
 from ..._base.errors import InvalidState, StoreError, StoreUnavailable
 from ..._base.unsuspended import run_to_end
 from .. import schema
-from ..base import POLL_WITHOUT_HINTS, Operation, Query, Store, T, Tx
+from ..base import POLL_WITHOUT_HINTS, Operation, Query, Store, Tx
 from ..borrowing import driver_of
 from ..presence import Presence
 from .checkpoints import WAL_BYTES, Checkpoints, has_checkpoint_race
@@ -97,7 +97,7 @@ class SqliteStore(Store):
             await self._threads.pop().close()
         close_spare_descriptors()
 
-    async def write(
+    async def write[T](
         self,
         operation: Operation[T],
         *,
@@ -119,7 +119,7 @@ class SqliteStore(Store):
 
         return await call(self._writer, write)
 
-    def write_here(self, operation: Operation[T]) -> T | None:
+    def write_here[T](self, operation: Operation[T]) -> T | None:
         connection, began = self._free_connection, time.monotonic()
         if connection is None or began < self._starved_until or connection.in_use.locked():
             return None
@@ -137,7 +137,7 @@ class SqliteStore(Store):
                 if (now := time.monotonic()) - began > _SLOW_WRITE:
                     self._starved_until = now + 1  # the store's own thread can take right of way
 
-    async def read(self, operation: Operation[T], *, background: bool = False) -> T:
+    async def read[T](self, operation: Operation[T], *, background: bool = False) -> T:
         reader = self._reader
         if background and self._path is not None:
             async with self._connecting:
@@ -148,7 +148,7 @@ class SqliteStore(Store):
             reader = self._background_reader
         return await call(reader, partial(self._read, operation))
 
-    async def within(self, connection: Any, operation: Operation[T]) -> T:
+    async def within[T](self, connection: Any, operation: Operation[T]) -> T:
         connection = await driver_of(connection)
         if not isinstance(connection, Borrowed) or self._path is None:
             raise InvalidState(
@@ -197,7 +197,7 @@ class SqliteStore(Store):
             await schema.migrate(tx, found, _TYPES)
 
     def _prepare(self, create: bool, connection: Connection) -> None:
-        def patiently(action: Callable[[], T]) -> T:
+        def patiently[T](action: Callable[[], T]) -> T:
             return while_busy(action, _OPEN_PATIENCE)
 
         def version() -> int:
@@ -271,7 +271,7 @@ class SqliteStore(Store):
             connection.rollback()
             self._lock.release()
 
-    def _write(self, operation: Operation[T], synced: bool, connection: Connection) -> T:
+    def _write[T](self, operation: Operation[T], synced: bool, connection: Connection) -> T:
         try:
             # Before the transaction, so that a failure here is never taken for a failed commit.
             self._checkpoint_if_due(connection)
@@ -293,7 +293,7 @@ class SqliteStore(Store):
         self.announce(tx.news.hints)
         return result
 
-    def _read(self, operation: Operation[T], connection: Connection) -> T:
+    def _read[T](self, operation: Operation[T], connection: Connection) -> T:
         self._check_files()
         try:
             connection.run("BEGIN")

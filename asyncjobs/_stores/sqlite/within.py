@@ -5,17 +5,16 @@ import contextlib
 import sqlite3
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeAlias
 from weakref import WeakKeyDictionary
 
 import aiosqlite
 
 from ..._base.errors import InvalidState, StoreError
-from ..base import Operation, T
+from ..base import Operation
 from .connection import BorrowedDriver
 from .tx import SqliteTx
 
-Borrowed: TypeAlias = aiosqlite.Connection | sqlite3.Connection
+Borrowed = aiosqlite.Connection | sqlite3.Connection
 
 
 async def check_database(connection: Borrowed, path: Path) -> None:
@@ -26,7 +25,7 @@ async def check_database(connection: Borrowed, path: Path) -> None:
         raise InvalidState(f"connection= is to another database than {path}")
 
 
-async def run_within(
+async def run_within[T](
     connection: Borrowed, operation: Operation[T], clock: Callable[[], int] | None
 ) -> T:
     tx = SqliteTx(BorrowedDriver(connection), clock)

@@ -3,14 +3,11 @@
 import sqlite3
 import time
 from collections.abc import Callable
-from typing import TypeVar
 
 from .connection import Connection
 from .files import Files
 from .hints import Hints
 from .right_of_way import RightOfWay
-
-T = TypeVar("T")
 
 PATIENCE = 1.0  # then the writer reports it, and tries again
 _POLL, _SLOW_POLL = 0.0003, 0.005
@@ -77,7 +74,7 @@ class WriteLock:
                 time.sleep(rest)
 
 
-def while_busy(action: Callable[[], T], patience: float) -> T:
+def while_busy[T](action: Callable[[], T], patience: float) -> T:
     """SQLite's own waiting sleeps for up to 100 ms at a time, and some steps ignore it."""
     started = time.monotonic()
     while True:

@@ -1,7 +1,5 @@
 """`current()` in a workflow, where all that it gives must come again on replay."""
 
-from __future__ import annotations
-
 import hashlib
 import uuid
 from datetime import datetime

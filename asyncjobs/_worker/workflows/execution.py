@@ -1,7 +1,5 @@
 """One workflow's code in this worker's memory, and how far through its steps it has got."""
 
-from __future__ import annotations
-
 import asyncio
 import itertools
 import secrets

@@ -1,7 +1,5 @@
 """Bringing a workflow's code up to its last stored step, and checking that the two still fit."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import AsyncIterator
 from functools import partial
@@ -102,7 +100,7 @@ class Replay:
                 if await is_same(at.plan, step.plan, self._read):
                     return
                 ours = _describe(compile_plan(at.plan, setting_below(self._workflow)))
-            except (ValueError, TypeError):  # it is lazy, or is no valid plan
+            except ValueError, TypeError:  # it is lazy, or is no valid plan
                 ours = masked_text(repr(at.plan))
             instead = f"awaits {ours}"
         elif isinstance(at, Raised):

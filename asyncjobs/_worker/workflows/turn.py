@@ -1,7 +1,5 @@
 """Taking a workflow's turn: under a claim of its own, or right after the step that it awaited."""
 
-from __future__ import annotations
-
 import asyncio
 from functools import partial
 from logging import ERROR
@@ -127,7 +125,7 @@ class StepAttempt(Attempt):
                 execution.give(step, value, len(report.result or ""), None, worker.client.now())
                 if _is_quick(execution):
                     report.decision = await _go_on(self, workflow, execution)
-        except (InvalidPlan, Unfit, TypeError):
+        except InvalidPlan, Unfit, TypeError:
             pass  # a turn of its own meets the same, and reports it
         if report.decision is None or report.decision.what == "awaited":
             worker.executions.keep(workflow, execution)

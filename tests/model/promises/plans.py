@@ -15,8 +15,8 @@ TURNS = "turns"
 """The queue of the workflows alone. Pausing it holds them between a step and their next turn."""
 PAUSE = 10
 
-shapes: dict[str, "Shape"] = {}
-actors: dict[str, "Actor"] = {}
+shapes: dict[str, Shape] = {}
+actors: dict[str, Actor] = {}
 """The jobs that are running, by id."""
 
 
@@ -24,11 +24,11 @@ actors: dict[str, "Actor"] = {}
 class Shape:
     kind: str
     label: str
-    parent: "Shape | None"
+    parent: Shape | None
     role: str | None
     """That of a callback."""
-    members: list["Shape"] = field(default_factory=list)
-    callbacks: list["Shape"] = field(default_factory=list)
+    members: list[Shape] = field(default_factory=list)
+    callbacks: list[Shape] = field(default_factory=list)
     traits: set[str] = field(default_factory=set)
     has_input: bool = False
 
@@ -124,7 +124,7 @@ async def direct(label: str) -> Any:
         for step in shape.members:
             try:
                 value = value if step in (clean_up, returned) else await build(step)
-            except (JobFailed, JobCancelled):
+            except JobFailed, JobCancelled:
                 if "caught" not in step.traits:
                     raise
         if "raises" in shape.traits and str(value)[-1] in "13579":
