@@ -4,6 +4,8 @@ Locks are taken in one order: the roots of the trees to be changed, by id, and a
 under those roots, or whatever can be had without waiting. A deadlock is retried all the same.
 """
 
+import asyncio
+import contextlib
 import itertools
 import secrets
 import time
@@ -11,6 +13,7 @@ from collections.abc import Callable, Collection, Sequence
 
 import asyncpg
 
+from ..._base.errors import StoreError
 from ..base import News, Operation, Query
 from ..starvation import fair_timeout
 from . import statistics
@@ -42,13 +45,14 @@ class Writer:
         self._address = address
         self._ids_to_reserve = 0
         self._answered_at = 0.0
-        self._lot, self._may_have_grown = secrets.randbits(32), False
+        self._lot = secrets.randbits(32)
+        self._look: asyncio.Task[None] | None = None
 
     @property
     def may_write_blind(self) -> bool:
         """Behind a pooler, the settings need a transaction around them."""
         is_fresh = time.monotonic() < self._answered_at + _JUST_NOW
-        return is_fresh and not (self._may_have_grown or self._address.is_pooled)
+        return is_fresh and not self._address.is_pooled
 
     async def write[T](
         self,
@@ -84,10 +88,14 @@ class Writer:
             if not is_sent or (ids := await self._despite_error(receipt)) is None:
                 raise
         self._committed(receipt)
-        self._may_have_grown = statistics.is_time_to_look(ids)
+        if statistics.is_time_to_look(ids) and (self._look is None or self._look.done()):
+            self._look = asyncio.create_task(self._notice_growth())  # the caller need not wait
         return result, ids, tx.news
 
     async def close(self) -> None:
+        if self._look is not None:
+            await asyncio.wait([self._look], timeout=1)
+            self._look.cancel()
         await self._vacuum.close()
         await self._receipts.discard_last()
         await self._kept.close()
@@ -120,7 +128,7 @@ class Writer:
                     [tx.early_answer] = script.take_answers()
                 result = await operation(tx)
                 self._ids_to_reserve = min(tx.ids_used or (count + 1) // 2, _MOST_RESERVED_IDS)
-                if tx.may_have_grown or self._may_have_grown:
+                if tx.may_have_grown:
                     await statistics.notice_growth(tx)
                 receipt, commit = self._receipts.issue() if tx.has_written else (None, "COMMIT")
                 await tx.send_held(commit)
@@ -131,6 +139,11 @@ class Writer:
         self._vacuum.note(tx.rows_updated)
         return result, tx.news
 
+    async def _notice_growth(self) -> None:
+        with contextlib.suppress(StoreError), self._address.errors():
+            async with self._kept.use() as connection, fair_timeout(self._address.timeout):
+                await statistics.notice_growth(PostgresTx(connection, 0, None))
+
     async def _despite_error(self, receipt: int) -> list[int] | None:
         """What `Receipts.look_up` says. A connection that is still open has rolled back."""
         return None if self._kept.is_open else await self._receipts.look_up(receipt)
@@ -138,4 +151,4 @@ class Writer:
     def _committed(self, receipt: int | None) -> None:
         self._receipts.last = receipt or self._receipts.last
         self._answered_at = time.monotonic()
-        self._lot, self._may_have_grown = secrets.randbits(32), False
+        self._lot = secrets.randbits(32)
