@@ -33,7 +33,7 @@ _LINES = [
     f"{lines_between(f'{lines.GATED}{kind}:', f'{lines.GATED}{kind};')} SELECT name,"
     f" CASE WHEN {IS_COUNTED_GATE.format('lines.name')} THEN NULL"
     f" ELSE {_COUNT.format('lines.name', _COUNTED_AT_FIRST)} END FROM lines"
-    f" WHERE name IS NOT NULL LIMIT {_MOST_OF_A_KIND}"
+    f" LIMIT {_MOST_OF_A_KIND}"
     for kind in _KINDS
 ]
 _PERMITS = first_rows("asyncjobs_permits", "p", "gate = w.value AND until IS NULL LIMIT 10")

@@ -83,7 +83,7 @@ async def stats(store: Store, tx: Tx) -> Stats:
 
 async def lines_with(tx: Tx, prefix: str) -> list[str]:
     table = lines_between(prefix, chr(ord(prefix) + 1))
-    return [name for (name,) in await tx.rows(f"{table} SELECT name FROM lines") if name]
+    return [name for (name,) in await tx.rows(f"{table} SELECT name FROM lines")]
 
 
 async def _count_waiting(

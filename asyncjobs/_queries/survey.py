@@ -9,6 +9,7 @@ from .._rules import lines
 from .._rules.snoozes import OF_JOB
 from .._stores import schema
 from .._stores.base import Query, Rows, Tx
+from .._stores.sql import either
 from .rows import LINE_ORDER, NewerFormat
 
 
@@ -38,20 +39,32 @@ class Survey(msgspec.Struct, gc=False):
 
 @lru_cache
 def lines_between(low: str, high: str) -> str:
-    """A table `lines` of those in use. It hops from line to line, however long each one is."""
-    following = "SELECT min(line) FROM asyncjobs_nodes WHERE line > {} AND line < '" + high + "'"
+    """A table `lines` of those in use. It hops from line to line, however long each one is.
+
+    Each has its first node's priority as `urgency`, and as `head` its id, negated for a tenant's.
+    """
+    columns = "n.line, n.priority, CASE WHEN n.tenant = '' THEN n.id ELSE -n.id END"
+    first = (
+        f"FROM asyncjobs_nodes WHERE line > hops.name AND line < '{high}'"
+        f" ORDER BY line, {LINE_ORDER} LIMIT 1"
+    )
+    following = either(
+        sqlite=f"CROSS JOIN asyncjobs_nodes n ON n.id = (SELECT id {first})",
+        postgres=f"CROSS JOIN LATERAL (SELECT line, priority, tenant, id {first}) n",
+    )
+    start = either(
+        sqlite=f"'{low}', 0, 0", postgres=f"""'{low}' COLLATE "C", 0::bigint, 0::bigint"""
+    )
     return (
-        f"WITH RECURSIVE lines(name) AS ({following.format(repr(low))} UNION ALL"
-        f" SELECT ({following.format('lines.name')}) FROM lines WHERE name IS NOT NULL)"
+        f"WITH RECURSIVE hops(name, urgency, head) AS (SELECT {start}"
+        f" UNION ALL SELECT {columns} FROM hops {following}),"
+        " lines AS (SELECT * FROM hops WHERE head <> 0)"
     )
 
 
-_HEAD = f"(SELECT {{}} FROM asyncjobs_nodes WHERE line = lines.name ORDER BY {LINE_ORDER} LIMIT 1)"
-_ID_OR_TENANTS = "CASE WHEN tenant = '' THEN id ELSE -id END"  # saves a third look at each line
 IS_PROBING = "(SELECT worker FROM asyncjobs_nodes WHERE id = probe) IS NOT NULL"
 _SURVEY = (
-    f"SELECT 0, name, {_HEAD.format('priority')},"
-    f" {_HEAD.format(_ID_OR_TENANTS)} FROM lines WHERE name IS NOT NULL"
+    "SELECT 0, name, urgency, head FROM lines"
     " UNION ALL SELECT 1, queue, NULL, NULL FROM asyncjobs_pauses"
     " UNION ALL SELECT 2, NULL, (SELECT min(due) FROM asyncjobs_nodes WHERE due IS NOT NULL),"
     " (SELECT min(until) FROM asyncjobs_permits WHERE until IS NOT NULL)"
