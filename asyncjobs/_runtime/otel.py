@@ -4,7 +4,6 @@ Nothing here records an argument, a result or an exception's message, which may 
 """
 
 import contextlib
-import inspect
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator, Sequence
@@ -40,9 +39,9 @@ class Telemetry:
     def __init__(self) -> None:
         self._tracer = trace.get_tracer("asyncjobs")
         meter = metrics.get_meter("asyncjobs")
-        seconds = partial(meter.create_histogram, unit="s")
-        if "explicit_bucket_boundaries_advisory" in inspect.signature(seconds).parameters:  # 1.30
-            seconds = partial(seconds, explicit_bucket_boundaries_advisory=_BUCKETS)
+        seconds = partial(
+            meter.create_histogram, unit="s", explicit_bucket_boundaries_advisory=_BUCKETS
+        )
         self._sent = meter.create_counter("messaging.client.sent.messages", "{message}")
         self._consumed = meter.create_counter("messaging.client.consumed.messages", "{message}")
         self._failures = meter.create_counter("asyncjobs.job.failures", "{attempt}")

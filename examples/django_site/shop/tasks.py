@@ -1,9 +1,6 @@
 """Django's own kind of task. It runs on the same workers as the jobs."""
 
-try:
-    from django.tasks import task
-except ImportError:  # before Django 6
-    from django_tasks import task
+from django.tasks import task
 
 from .models import Order
 
