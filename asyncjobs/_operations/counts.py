@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
+from itertools import groupby
 from operator import attrgetter, itemgetter
 from typing import Any
 
@@ -66,9 +67,10 @@ async def fold(tx: Tx, most: int = _MOST_FOLDED) -> int:
 
 
 def _count(nodes: Iterable[Sequence[Any]], sign: int, changes: _Changes) -> _Changes:
-    for line, queue, name, kind, status, root in nodes:
+    for (line, queue, name, kind, status, root), alike in groupby(nodes):
+        change = sign * len([*alike])
         for subject in _subjects(line, queue, name, kind, status, root is None):
-            changes[subject] = changes.get(subject, 0) + sign
+            changes[subject] = changes.get(subject, 0) + change
     return changes
 
 

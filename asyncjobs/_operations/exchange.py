@@ -137,13 +137,16 @@ async def _apply_reports(
         space.adopt(rows)
     jobs = {node.id: node for node in await space.with_ancestors(list(space.nodes.values()))}
     counting = [r for r in reports if (n := jobs.get(r.job)) and n.claim_id == r.claim_id]
-    if any(report.added for report in counting):
+    plans = [plan for report in counting if report.has_plans for plan in report.blueprints()]
+    if plans and any(report.added for report in counting):
         counting = await without_known_members(space, counting)
-    plans = [plan for r in counting if r.has_plans for plan in r.blueprints()]
+        plans = [plan for report in counting for plan in report.blueprints()]
     new_ids = await space.ids_for(plans) if plans else iter(())
     counted = 0
     for report in counting:
         if (node := jobs[report.job]).stage == CLAIMED:
+            if report.what != "completed" and report.node is not None:
+                node.args = report.node.args  # it may be claimed again at once
             apply_report(space, node, report, new_ids)
             counted += 1
     await space.run()

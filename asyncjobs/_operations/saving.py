@@ -1,7 +1,10 @@
 """Nodes as rows of `asyncjobs_nodes`: writing what is new, and what has changed."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import compress, islice
+from operator import ne
 from typing import Any
 
 import msgspec
@@ -23,7 +26,6 @@ _KEPT_ATTEMPTS = 100
 _STATE = LOADED.index("state")
 _INSERTED = (*LOADED, "args", "result")
 _CHANGEABLE = _STATE + 1
-_COLUMN_SLICES = [(LOADED[index], slice(index, None, _CHANGEABLE)) for index in range(_CHANGEABLE)]
 _encoder = msgspec.json.Encoder()
 
 
@@ -44,10 +46,10 @@ async def insert_nodes(tx: Tx, nodes: Sequence[Node]) -> None:
 
 async def update_nodes(tx: Tx, nodes: Iterable[Node]) -> None:
     """One statement for each kind of change, with only the columns that differ from the rows."""
-    kinds: dict[tuple[int, bool, bool], list[Node]] = {}
+    kinds: dict[tuple[int, bool, bool], list[Node]] = defaultdict(list)
     for node in nodes:
         kind = node.stage, node.result is not None, node.checkpoint is not None
-        kinds.setdefault(kind, []).append(node)
+        kinds[kind].append(node)
     for group in kinds.values():
         if columns := _changed_columns(group):
             await tx.update("asyncjobs_nodes", [node.id for node in group], columns)
@@ -105,20 +107,19 @@ async def _set_large_arguments_aside(tx: Tx, nodes: Sequence[Node]) -> None:
 
 def _changed_columns(nodes: Sequence[Node]) -> dict[str, Sequence[Any]]:
     """Either all the nodes have a new result or none has, and likewise a checkpoint."""
-    new: list[Any] = []  # row after row, so that a column is a slice
-    old: list[Any] = []
-    for node in nodes:
-        new += astuple(node)[:_CHANGEABLE]
-        old += node.row[:_CHANGEABLE]
-    new[_STATE::_CHANGEABLE] = _encode_each(new[_STATE::_CHANGEABLE])
-    columns: dict[str, Sequence[Any]] = {
-        name: new[where] for name, where in _COLUMN_SLICES if new[where] != old[where]
-    }
+    new: list[Any] = [*_columns(map(astuple, nodes), _CHANGEABLE)]
+    new[_STATE] = _encode_each(new[_STATE])
+    old = _columns([node.row for node in nodes], _CHANGEABLE)
+    columns = dict(compress(zip(LOADED, new, strict=False), map(ne, new, old, strict=True)))
     if nodes[0].result is not None:
         columns["result"] = [node.result for node in nodes]
     if nodes[0].checkpoint is not None:
         columns["checkpoint"] = [node.checkpoint for node in nodes]
     return columns
+
+
+def _columns(rows: Iterable[Sequence[Any]], count: int) -> Iterator[tuple[Any, ...]]:
+    return islice(zip(*rows, strict=False), count)
 
 
 @lru_cache(maxsize=512)

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
-from itertools import compress
 from typing import Any
 
 import msgspec
@@ -34,18 +33,14 @@ class Loader(Tree):
         """Nodes for rows of `COLUMNS`. One that is at hand already stays as it is."""
         nodes, at_hand = [], self.nodes
         for row in rows:
-            if row[_ID] in at_hand:
-                nodes.append(at_hand[row[_ID]])
-                continue
-            try:
-                node = from_row(row)
-            except (msgspec.DecodeError, KeyError) as error:
-                node = self._unreadable(Node(*row), error)
-            if node.parent is None:
+            if (node := at_hand.get(row[_ID])) is None:
+                try:
+                    node = from_row(row)
+                except (msgspec.DecodeError, KeyError) as error:
+                    node = self._unreadable(Node(*row), error)
                 at_hand[node.id] = node
-            else:
-                node.up = at_hand.get(node.parent)
-                self.register(node)
+                if (parent := node.parent) is not None:
+                    node.up, self._children[parent, node.position] = at_hand.get(parent), node
             nodes.append(node)
         return nodes
 
@@ -79,15 +74,18 @@ class Loader(Tree):
 
     async def with_ancestors(self, nodes: list[Node], lock: str | None = None) -> list[Node]:
         """Link nodes to their roots, and leave out those that are being staged or deleted."""
-        tops = [node if node.up is None else node.top for node in nodes]
-        if loose := {top for top in tops if top.parent is not None}:
-            while loose:
+        level: Collection[Node] = nodes
+        is_any_hidden = False
+        while level:  # by levels, as many nodes have the same parent
+            if loose := [node for node in level if node.up is None and node.parent is not None]:
                 await self.fetch({node.parent or 0 for node in loose}, lock)
                 for node in loose:
                     node.up = self.nodes.get(node.parent or 0)
-                loose = {top for n in loose if n.up and (top := n.top).parent is not None}
-            tops = [node.top for node in nodes]
-        return list(compress(nodes, [top.parent is None and top.stage < STAGED for top in tops]))
+            is_any_hidden |= any(n.parent or n.stage >= STAGED for n in level if n.up is None)
+            level = {node.up for node in level if node.up is not None}
+        if not is_any_hidden:
+            return nodes
+        return [n for n in nodes if (top := n.top).parent is None and top.stage < STAGED]
 
     def _unreadable(self, node: Node, error: Exception) -> Node:
         """One bad row must not keep a whole listing from being read."""

@@ -86,7 +86,7 @@ class Node(msgspec.Struct, gc=False, eq=False):
 
     @property
     def is_shielded(self) -> bool:
-        return self.state.is_shielded or self.is_clean_up
+        return self.state.is_shielded or (self.position < 0 and self.is_clean_up)
 
     @property
     def container(self) -> Node | None:

@@ -105,16 +105,21 @@ def _dict_cost(key_kind: Any, annotation: Any, around: tuple[Any, ...]) -> Cost:
 
 def _record_cost(kind: Any, around: tuple[Any, ...]) -> Cost:
     hints = hints_of(kind)
-    fields = [(name, cost_for(hints.get(name, ...), around)) for name in defaults_of(kind) or ()]
+    annotations = {name: hints.get(name, ...) for name in defaults_of(kind) or ()}
+    fields = [(name, hint, cost_for(hint, around)) for name, hint in annotations.items()]
     has_dict, size = kind.__dictoffset__ != 0, len(fields)
     may_have_more = getattr(kind, "model_config", {}).get("extra") == "allow"
 
     def cost(value: Any) -> float:
         if type(value) is not kind or (has_dict and len(value.__dict__) > size):
             return inf
-        total: float = _CONTAINER
-        for name, field_cost in fields:
-            total += field_cost(getattr(value, name, ...))
+        total: float = _CONTAINER + 8 * size
+        for name, hint, field_cost in fields:
+            field = getattr(value, name, ...)
+            if type(field) is hint is str:  # the commonest fields need no call
+                total += len(field)
+            elif not type(field) is hint is int:
+                total += field_cost(field)
         return total
 
     return _never if may_have_more else cost

@@ -4,6 +4,7 @@ The sqlite3 module gives up the GIL for each row and each column, and getting it
 event loop takes milliseconds. So many rows go in, and come out, as one JSON text.
 """
 
+import sqlite3
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
@@ -28,6 +29,9 @@ _decode = msgspec.json.Decoder(list[list[tuple[Any, ...]]]).decode  # the collec
 # JSON pays off from a few rows on, and while SQLite need not parse long values for each column.
 _FEW_ROWS = 3
 _LONG_ROW = 2000
+
+# The newer one hands over each row as it has parsed it.
+_EACH = "jsonb_each" if sqlite3.sqlite_version_info >= (3, 51) else "json_each"
 
 _gathered: dict[tuple[str, ...], str] = {}
 
@@ -126,6 +130,6 @@ def _binding(constant: Names, varying: Names) -> Binding:
     values |= {name: f"json_extract(r.value, '$[{i}]')" for i, name in enumerate(varying)}
     if len(varying) == 1:
         values[varying[0]] = "r.value"
-    source = f"FROM json_each(?{len(constant) + 1}) r" if varying else ""
+    source = f"FROM {_EACH}(?{len(constant) + 1}) r" if varying else ""
     # UPDATE FROM fills a temporary table.
     return Binding(values, source, joins=varying != ("id",))
