@@ -19,7 +19,7 @@ import msgspec
 from .._base.errors import InvalidArguments, InvalidPlan
 from .._base.text import nearest
 from .._rules.spec import Kind
-from .._values.codec import Codec
+from .._values.codec import Codec, Unfit, to_json
 from .._values.digest import Detail
 from .._values.origins import module_name_of as module_name_of
 from .._values.origins import origin_of
@@ -93,6 +93,12 @@ class Job[**P, R]:
         if self._result_codec is None or self._result_codec.doubt:
             self._result_codec = self.signature.result_codec(_is_plan_type)
         return self._result_codec
+
+    def _dump_result(self, value: Any) -> str:
+        try:
+            return to_json(self.result_codec.checked(value))
+        except Unfit as error:
+            raise TypeError(f"{self.name}: the result: {error}") from None
 
     def _check(self) -> None:
         if inspect.isgeneratorfunction(self.fn) or inspect.isasyncgenfunction(self.fn):

@@ -23,10 +23,9 @@ from .._rules.ids import Ref
 from .._rules.node import Node
 from .._rules.spec import Blueprint, RateGate
 from .._values import carried
-from .._values.codec import Unfit, to_json
 from .arguments import fetch_arguments
 from .context import running
-from .groups import Group, Scopes, is_cancelled, new_scope, scopes_up_to_batch
+from .groups import Group, Scopes, batch_around, is_cancelled, new_scope, scopes_up_to
 from .interruption import REASON, Interruption
 from .live_context import LiveContext
 from .middleware import wrapped_call
@@ -62,9 +61,10 @@ class Attempt:
     """Set when it gets a slot."""
     thread: ThreadCall | None = None
     interruption: Interruption | None = None
+    _own_scopes: Scopes
     _context: LiveContext | None = None
     _shield: CancelScope | None = None
-    _timer: asyncio.TimerHandle | None = None
+    _timeout: float | None = None
     _staged: tuple[Plan[Any], Blueprint | None] | None = None
 
     def __init__(self, worker: Worker, node: Node, pools: tuple[str, ...], claims: Claims) -> None:
@@ -86,8 +86,8 @@ class Attempt:
         return not (task is None or task.done() or task.get_loop().is_closed())
 
     def start(self) -> None:
-        self.group = self.worker.group.join(self.node)
-        self._own_scopes: Scopes = scopes_up_to_batch(self.node)
+        batch = batch_around(self.node)
+        self.group, self._own_scopes = self.worker.group.join(batch), scopes_up_to(batch, self.node)
         self.group.start(self._run, self.node.name)
 
     # Being interrupted.
@@ -242,15 +242,16 @@ class Attempt:
         if self.worker.logs_starts:
             self.log(DEBUG, "job_started")
         if timeout := self.node.spec.timeout or self.job.timeout:
-            self._timer = self.worker.client.loop.call_later(timeout, self.interrupt, "timeout")
+            self._timeout = timeout
+            self.worker.timeouts.begin(self, timeout)
 
     def _end(self, value: Any) -> Report:
         self._check_return()
         report = self.report("completed")
         try:
-            report.result, report.added = to_json(self.job.result_codec.checked(value)), self.added
-        except Unfit as error:
-            raise Hopeless(TypeError(f"{self.node.name}: the result: {error}")) from None
+            report.result, report.added = self.job._dump_result(value), self.added
+        except TypeError as error:
+            raise Hopeless(error) from None
         return report
 
     async def _continue(self, plan: Plan[Any]) -> Report:
@@ -270,16 +271,16 @@ class Attempt:
 
     def _check_return(self) -> None:
         """The function has returned, which does not count if it was late or was cut short."""
-        if self._timer is not None:
-            self._timer.cancel()
+        if self._timeout:
+            self.worker.timeouts.end(self, self._timeout)
         if self.reason == "timeout":
             raise self._timeout_error()
         if self.was_told_to_leave:
             raise InterruptedError
 
     def _report_of(self, error: BaseException) -> Report:
-        if self._timer is not None:
-            self._timer.cancel()
+        if self._timeout:
+            self.worker.timeouts.end(self, self._timeout)
         if is_ctrl_c(error):  # it is meant for the program, and stops the loop as from any task
             self.reason = self.reason or "shutdown"
             self.worker.client.loop.call_soon(_raise, KeyboardInterrupt)
@@ -294,8 +295,7 @@ class Attempt:
         return report
 
     def _timeout_error(self) -> TimeoutError:
-        limit = self.node.spec.timeout or self.job.timeout
-        return TimeoutError(f"the attempt took longer than its timeout of {limit:g} s")
+        return TimeoutError(f"the attempt took longer than its timeout of {self._timeout:g} s")
 
 
 def ids_of(attempts: Iterable[Attempt]) -> set[int]:

@@ -43,7 +43,7 @@ class CollectedAttempt(Attempt):
 
     def start(self) -> None:
         """In no batch's group, as its calls may be of many."""
-        self.group = self.worker.group.join(self.node.top)
+        self.group = self.worker.group.join(None)
         self._own_scopes = {self.node.id: CancelScope()}
         self.group.start(self._run, self.node.name)
 

@@ -38,9 +38,9 @@ class Group:
         # In a context of its own, so that nothing carries over from a job or a request.
         self._tasks.create_task(work(), name=name, context=contextvars.Context())
 
-    def join(self, node: Node) -> Group:
-        """Called on the worker's group: the one that a node belongs in, opened if need be."""
-        group = self._group_around(node)
+    def join(self, batch: Node | None) -> Group:
+        """Called on the worker's group: that of a batch, opened if need be, or else its own."""
+        group = self if batch is None else self._group_of(batch)
         group._users += 1
         return group
 
@@ -51,15 +51,15 @@ class Group:
         for group in self._groups.values():
             group.close()
 
-    def _group_around(self, node: Node) -> Group:
-        while node.up is not None and not _is_in_batch(node):
-            node = node.up
-        return self if node.up is None else self._group_of(node.up)
-
     def _group_of(self, batch: Node) -> Group:
-        parent = self._group_around(batch)
-        if (group := parent._groups.get(key := _key(batch))) is None:
-            group = parent._groups[key] = BatchGroup(parent, batch)
+        outer = batch_around(batch)
+        parent = self if outer is None else self._group_of(outer)
+        key = (
+            batch.token,
+            batch.state.run.number,
+        )  # a restart needs scopes that were never cancelled
+        if (group := parent._groups.get(key)) is None:
+            group = parent._groups[key] = BatchGroup(parent, key, batch)
             parent._users += 1
             parent.start(group.run, batch.name)
         return group
@@ -68,9 +68,11 @@ class Group:
 class BatchGroup(Group):
     _tasks: TaskGroup
 
-    def __init__(self, parent: Group, batch: Node) -> None:
+    def __init__(self, parent: Group, key: object, batch: Node) -> None:
         super().__init__(anyio.create_task_group())
-        self._parent, self._key, self._entered = parent, _key(batch), _scopes_around(batch)
+        self._parent, self._key = parent, key
+        up, outer = batch.up, batch_around(batch)
+        self._entered = {} if up is None or up is outer else scopes_up_to(outer, up)
         self._tasks.cancel_scope.shield = batch.is_shielded
         self.scopes = parent.scopes | self._entered | {batch.id: self._tasks.cancel_scope}
         self._early: list[tuple[Work, str]] | None = []
@@ -107,14 +109,15 @@ class BatchGroup(Group):
         self._closed.set()
 
 
-def scopes_up_to_batch(node: Node) -> Scopes:
+def scopes_up_to(batch: Node | None, node: Node) -> Scopes:
     """New scopes for a node, and for the plans between it and the nearest batch that it is in.
 
     Those plans run one thing at a time, so all that no shield divides can share one scope.
     """
-    scopes, is_shielded = _scopes_around(node), node.is_shielded
-    shared = None if is_shielded else scopes.get(node.parent or 0)
-    scopes[node.id] = shared or new_scope(shield=is_shielded)
+    if (up := node.up) is None or up is batch:
+        return {node.id: new_scope(shield=node.is_shielded)}
+    scopes = scopes_up_to(batch, up)
+    scopes[node.id] = new_scope(shield=True) if node.is_shielded else scopes[up.id]
     return scopes
 
 
@@ -130,19 +133,13 @@ def is_cancelled(scopes: Scopes) -> bool:
     return False
 
 
-def _scopes_around(node: Node) -> Scopes:
-    return {} if node.up is None or _is_in_batch(node) else scopes_up_to_batch(node.up)
+def batch_around(node: Node) -> Node | None:
+    while (up := node.up) is not None and not (node.position >= 0 and up.state.is_concurrent):
+        node = up
+    return up
 
 
 @cache
 def _scope_class() -> type[CancelScope]:
     """That for asyncio. Having anyio look for it each time doubles the cost of making a scope."""
     return type(CancelScope())
-
-
-def _is_in_batch(node: Node) -> bool:
-    return node.up is not None and node.position >= 0 and node.up.state.is_concurrent
-
-
-def _key(batch: Node) -> tuple[int, int]:
-    return batch.token, batch.state.run.number  # a restart needs scopes that were never cancelled

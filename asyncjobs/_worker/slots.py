@@ -15,6 +15,10 @@ if TYPE_CHECKING:
 MOST_CLAIMS = 500
 """In one transaction. It bounds how long a cancel or another's dispatch waits for the worker."""
 
+_WAVE = 16
+"""How many start in one turn of the loop. The application gets its turns in between, and short jobs
+end before the garbage collector has seen them."""
+
 # Suspects run a few at a time, so that the next crash leaves few, and more with each that ends.
 _FIRST_SUSPECTS, _MORE_SUSPECTS = 4, 2
 
@@ -32,6 +36,7 @@ class Slots:
         self.waiting = 0
         """How many jobs are claimed and not started."""
         self.started = 0
+        self._is_wave_due = False
 
     @property
     def are_jobs_quick(self) -> bool:
@@ -70,8 +75,15 @@ class Slots:
     def fill(self) -> None:
         if self._returning:
             self._readmit()
+        if self._is_wave_due:
+            return
+        last = self.started + _WAVE
         for needs, attempts in self._backlog.items():
             while attempts and self._free > 0 and (not needs or self._fits(attempts[0])):
+                if self.started == last:
+                    self._is_wave_due = True
+                    asyncio.get_running_loop().call_soon(self._next_wave)
+                    return
                 attempt = attempts.popleft()
                 self.waiting -= 1
                 self.started += 1
@@ -124,6 +136,10 @@ class Slots:
                     yield attempt
                 else:
                     kept.append(attempt)
+
+    def _next_wave(self) -> None:
+        self._is_wave_due = False
+        self.fill()
 
     def _readmit(self) -> None:
         for _ in range(len(self._returning)):

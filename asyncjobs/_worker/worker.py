@@ -35,6 +35,7 @@ from .sampler import Sampler
 from .settings import WorkerSettings
 from .slots import MOST_CLAIMS, Slots
 from .thread_pool import ThreadPool
+from .timeouts import Timeouts
 from .workflows.memory import Executions
 from .workflows.turn import attempt_class
 
@@ -65,6 +66,7 @@ class Worker:
         self.executions = Executions()
         self.paused: set[str] = set()
         self.threads = ThreadPool(settings.threads)
+        self.timeouts = Timeouts[Attempt](lambda attempt: attempt.interrupt("timeout"))
         self._processes: Processes | None = None
         # Its task is in no other group, which would have to wait for a job that never ends.
         self._tasks = OwnTasks()
@@ -225,6 +227,7 @@ class Worker:
         self.injector.close()
         self.executions.close()
         self.threads.close()
+        self.timeouts.close()
         if self._processes is not None:
             self._processes.close()
         self.is_taking_work = False

@@ -17,7 +17,7 @@ from ..._rules.attempts import Report
 from ..._rules.kinds.workflow import workflow_state
 from ..._rules.node import Node
 from ..._rules.turns import Decision, Turn, Verdict
-from ..._values.codec import Unfit, to_json
+from ..._values.codec import Unfit
 from ..attempt import Attempt
 from ..collected import CollectedAttempt
 from ..outcomes import is_ctrl_c
@@ -161,10 +161,7 @@ async def _go_on(attempt: Attempt, workflow: Node, execution: Execution) -> Deci
             decision.plan = compile_plan(chain(name=value.name), setting)
             decision.turn = replace(decision.turn, is_faked=True)
     else:
-        try:
-            decision.result = to_json(known_jobs[workflow.name].result_codec.checked(value))
-        except Unfit as error:
-            raise TypeError(f"{workflow.name}: the result: {error}") from None
+        decision.result = known_jobs[workflow.name]._dump_result(value)
     execution.is_handed_in = True
     return decision
 
