@@ -32,7 +32,7 @@ soak: .venv/.test
 
 .venv/.demo: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet "pip>=25.1"
+	$(BIN)/python -m pip install --quiet "pip>=26.2.2"
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
