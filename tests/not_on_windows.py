@@ -42,4 +42,5 @@ REASONS = {
         "*::test_progress_is_drawn_on_a_terminal_*",
     ],
     "There is no uvloop for Windows": ["*[[]*uvloop*"],
+    "conda-forge has no Python 3.15 for Windows": ["*::test*_a_frozendict_*"],
 }

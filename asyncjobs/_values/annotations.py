@@ -1,6 +1,5 @@
 """Taking annotations apart."""
 
-import types
 import typing
 from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import lru_cache, reduce
@@ -30,25 +29,47 @@ def name_of(annotation: Any) -> str:
 
 
 def options_of(annotation: Any) -> tuple[Any, ...]:
-    is_union = get_origin(annotation) in (typing.Union, types.UnionType)
-    return get_args(annotation) if is_union else (annotation,)
+    return get_args(annotation) if get_origin(annotation) is typing.Union else (annotation,)
+
+
+def substituted(annotation: Any, generic: Any, arguments: tuple[Any, ...]) -> Any:
+    """An annotation from inside a generic class or alias, as it is in `generic[arguments]`."""
+    given = dict(zip(getattr(generic, "__parameters__", ()), arguments, strict=False))
+    if isinstance(annotation, typing.TypeVar):
+        return given.get(annotation, annotation)
+    if (variables := getattr(annotation, "__parameters__", ())) and not is_class(annotation):
+        return annotation[tuple(given.get(each, Any) for each in variables)]
+    return annotation
+
+
+def _unaliased_options(annotation: Any) -> Iterator[Any]:
+    for option in options_of(annotation):
+        if _is_alias(alias := get_origin(option) or option):
+            yield from _unaliased_options(substituted(alias.__value__, alias, get_args(option)))
+        else:
+            yield option
+
+
+def _is_alias(annotation: Any) -> bool:
+    return hasattr(annotation, "__value__") and get_origin(annotation) is None
 
 
 def bare_options(annotation: Any) -> Iterator[Any]:
     """The options of a union, from under `Annotated`, `NewType` and `type` aliases."""
-    for option in options_of(annotation):
+    for option in _unaliased_options(annotation):
         if get_origin(option) is typing.Annotated:
             yield from bare_options(get_args(option)[0])
         elif isinstance(option, typing.NewType):
             yield from bare_options(option.__supertype__)
-        elif hasattr(option, "__value__") and not get_args(option):
-            yield from bare_options(option.__value__)
         else:
             yield option
 
 
 def without(annotation: Any, unwanted: Callable[[Any], bool]) -> Any:
-    kept = [option for option in options_of(annotation) if not unwanted(option)]
+    options = [*_unaliased_options(annotation)]
+    kept = [option for option in options if not unwanted(option)]
+    if len(kept) == len(options):
+        return annotation
     return reduce(or_, kept) if kept else Any
 
 
@@ -73,27 +94,31 @@ def admits(annotation: Any, value: Any) -> bool:
     return isinstance(value, Collection) and all(admits(inner[0], entry) for entry in value)
 
 
-def walk(annotation: Any) -> list[Any]:
-    """The annotation and all that it is made of, the fields of classes included."""
+def walk(annotation: Any, *, fields: bool = True) -> list[Any]:
+    """The annotation and all that it is made of, by default with the fields of classes."""
     found, todo = {}, [annotation]
     while todo:
         if id(each := todo.pop()) not in found:
             found[id(each)] = each
-            todo += _parts(each)
+            if fields or not is_class(each):
+                todo += _parts(each)
     return list(found.values())
+
+
+def has_recursive_alias(annotation: Any) -> bool:
+    """Whether it holds an alias that names itself, as `type Json = str | list[Json]` does."""
+    aliases = filter(_is_alias, walk(annotation))
+    return any(part is each for each in aliases for part in walk(each.__value__, fields=False))
 
 
 def mentions(annotation: Any, kind: type) -> bool:
     """Whether the class is in the annotation, other than in the fields of a class."""
-    return any(
-        option is kind or any(mentions(inner, kind) for inner in get_args(option))
-        for option in bare_options(annotation)
-    )
+    return any(each is kind for each in walk(annotation, fields=False))
 
 
 def unions_in(annotation: Any) -> list[list[Any]]:
     """The classes of each union's options, at any depth."""
-    unions = [each for each in walk(annotation) if len(options_of(each)) > 1]
+    unions = [each for each in walk(annotation) if len([*_unaliased_options(each)]) > 1]
     return [[get_origin(option) or option for option in bare_options(each)] for each in unions]
 
 

@@ -16,7 +16,7 @@ import msgspec
 from .annotations import hints_of, mentions
 from .markers import PREVIOUS
 from .notes import Note, note_at, traits_of
-from .parts import COLLECTIONS, defaults_of, parts_of
+from .parts import COLLECTIONS, DICTS, defaults_of, parts_of
 
 _UNROUNDED = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+(?=>)")
@@ -63,7 +63,7 @@ class Spelling:
         if type(value) is float or (parts := parts_of(value)) is None:
             return label + self._of_scalar(value, hint)
         notes = note.get("parts", {})
-        if not isinstance(value, (dict, *COLLECTIONS)):
+        if not isinstance(value, (*DICTS, *COLLECTIONS)):
             return self._of_record(value, parts, notes, label)
         label += str(note.get("maxlen", note.get("factory", "")))
         if isinstance(value, tuple) and (hints := hints_of(type(value))):  # a named tuple
@@ -71,7 +71,7 @@ class Spelling:
         texts = [
             self.of(part, hint, notes and note_at(notes, place)) for place, part in parts.items()
         ]
-        if isinstance(value, dict):
+        if isinstance(value, DICTS):
             pairs = list(map("{}:{}".format, texts[::2], texts[1::2], strict=True))
             is_ordered = self._exact and hasattr(value, "move_to_end")
             return f"{label}{{{','.join(pairs if is_ordered else sorted(pairs))}}}"

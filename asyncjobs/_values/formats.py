@@ -17,7 +17,16 @@ from uuid import UUID
 
 import msgspec
 
-from .annotations import bare_options, hints_of, is_class, is_struct, name_of, walk
+from .annotations import (
+    bare_options,
+    has_recursive_alias,
+    hints_of,
+    is_class,
+    is_struct,
+    name_of,
+    substituted,
+    walk,
+)
 from .limits import Unfit
 from .parts import collection, defaults_of
 
@@ -76,7 +85,7 @@ def encode_escaping(value: Any) -> bytes:
 
 def _msgspec_format(annotation: Any) -> Format:
     try:
-        quickly = msgspec.json.Decoder(annotation, dec_hook=_build).decode
+        quickly = msgspec.json.Decoder(_finite(annotation), dec_hook=_build).decode
     except TypeError:
         return Format((encode,), lambda data: _convert(annotation, json.loads(_text(data))))
 
@@ -95,7 +104,21 @@ def _text(data: Any) -> str:
     return data if isinstance(data, str) else bytes(data).decode()
 
 
-# What Python allows and msgspec does not: `Cat | Dog`, `str | Path`, `deque`, True for an int.
+# What Python allows and msgspec does not: `Cat | Dog`, `str | Path`, `deque`, True for an int,
+# and an alias that names itself.
+
+_is_recursive = lru_cache(maxsize=1024)(has_recursive_alias)
+
+
+def _finite(annotation: Any) -> Any:
+    """Raises as msgspec does for a type that it lacks, where it would overflow the stack."""
+    try:
+        is_recursive = _is_recursive(annotation)
+    except TypeError:  # `Annotated` may hold what has no hash
+        is_recursive = has_recursive_alias(annotation)
+    if is_recursive:
+        raise TypeError("msgspec cannot read a recursive alias")
+    return annotation
 
 
 def _is_bool_for_number(error: Exception) -> bool:
@@ -104,7 +127,7 @@ def _is_bool_for_number(error: Exception) -> bool:
 
 def _convert(annotation: Any, plain: Any) -> Any:
     try:
-        return msgspec.convert(plain, annotation, dec_hook=_build, str_keys=True)
+        return msgspec.convert(plain, _finite(annotation), dec_hook=_build, str_keys=True)
     except (TypeError, msgspec.ValidationError) as error:
         if not (isinstance(error, TypeError) or _is_bool_for_number(error)):
             raise
@@ -160,14 +183,10 @@ def _build_record(kind: Any, hints: dict[str, Any], inner: tuple[Any, ...], plai
     if hasattr(kind, "_fields") and isinstance(plain, list):
         plain = dict(zip(kind._fields, plain, strict=False))
     keys = dict(zip(defaults_of(kind) or (), getattr(kind, "__struct_encode_fields__", ())))  # noqa: B905
-    given = dict(zip(getattr(kind, "__parameters__", ()), inner, strict=False))
     fields = {}
     for name, hint in hints.items():
-        variables = getattr(hint, "__parameters__", ())
-        if variables and not is_class(hint):
-            hint = hint[tuple(given.get(each, Any) for each in variables)]
         if (key := keys.get(name, name)) in plain:
-            fields[name] = _convert(given.get(hint, hint), plain[key])
+            fields[name] = _convert(substituted(hint, kind, inner), plain[key])
     return kind(**fields)
 
 
@@ -229,9 +248,7 @@ def _pydantic_format(annotation: Any) -> Format:
     from pydantic import TypeAdapter
 
     adapter = TypeAdapter(annotation)
-    reads_names = "by_name" in inspect.signature(adapter.validate_json).parameters  # from 2.11
-    options: dict[str, Any] = {"by_name": True} if reads_names else {}
-    validate = partial(adapter.validate_json, **options)
+    validate = partial(adapter.validate_json, by_name=True)
 
     def write(value: Any, *, by_alias: bool) -> bytes:
         data = adapter.dump_json(value, by_alias=by_alias, round_trip=True, warnings="error")

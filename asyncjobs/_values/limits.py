@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from .parts import COLLECTIONS, FLAT, parts_of
+from .parts import COLLECTIONS, DICTS, FLAT, parts_of
 
 MAX_BYTES = 16 * 1024 * 1024
 MAX_DEPTH = 100
@@ -59,7 +59,7 @@ def _measure(value: Any, depth: int, known: dict[int, tuple[int, int] | None]) -
 def _parts(value: Any) -> Any:
     if isinstance(value, COLLECTIONS):
         return value
-    if (fields := value if isinstance(value, dict) else parts_of(value)) is not None:
+    if (fields := value if isinstance(value, DICTS) else parts_of(value)) is not None:
         return [*fields, *fields.values()]
     if isinstance(value, Iterator):
         raise Unfit("an iterator can be read only once, and may never end; give a list")

@@ -20,7 +20,7 @@ from .annotations import is_class, is_open, unions_in, walk
 from .formats import decode, encode, format_of_class
 from .limits import Unfit
 from .origins import origin_of
-from .parts import COLLECTIONS, FLAT, collection, parts_of, with_parts
+from .parts import COLLECTIONS, DICTS, FLAT, collection, parts_of, with_parts
 
 Note = dict[str, Any]
 
@@ -44,7 +44,8 @@ class Notary:
             elif not self._is_open:
                 note = self._class_note(sent, arrived)
                 arrived = _recast(arrived, kind, note)
-            elif not isinstance(sent, list | tuple | dict):  # plain JSON passes for what equals it
+            elif not isinstance(sent, (list, tuple, *DICTS)):
+                # Plain JSON passes for what equals it.
                 return {} if sent == arrived else _refuse_as(sent, arrived)
         if kind is not list and (traits := traits_of(sent)) and not self._is_open:
             if "factory" in traits:
@@ -91,8 +92,8 @@ class Notary:
     def _class_note(self, sent: Any, arrived: Any) -> Note:
         kind: Any = type(sent)
         read_as = type(arrived)
-        is_container = isinstance(sent, (dict, *COLLECTIONS))
-        is_alike = isinstance(arrived, dict if isinstance(sent, dict) else COLLECTIONS)
+        is_container = isinstance(sent, (*DICTS, *COLLECTIONS))
+        is_alike = isinstance(arrived, DICTS if isinstance(sent, DICTS) else COLLECTIONS)
         is_equal = read_as in FLAT and sent == arrived
         if not (
             (is_container and is_alike)
@@ -139,7 +140,7 @@ class Notary:
 
     def _bases(self) -> tuple[type, ...]:
         numpy = [sys.modules["numpy"].generic] if "numpy" in sys.modules else []
-        return (*FLAT, *COLLECTIONS, bytearray, dict, *numpy, *self._named)
+        return (*FLAT, *COLLECTIONS, *DICTS, bytearray, *numpy, *self._named)
 
     @cached_property
     def _named(self) -> list[type]:

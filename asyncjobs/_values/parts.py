@@ -1,5 +1,6 @@
 """Taking values apart: containers by position, and dataclasses, structs and models by field."""
 
+import builtins
 import copy
 import dataclasses
 from collections import deque
@@ -13,6 +14,8 @@ from msgspec import Struct, structs
 
 FLAT: frozenset[type] = frozenset({str, int, float, bool, bytes, type(None)})
 COLLECTIONS = (list, tuple, set, frozenset, deque)
+# By name, as the Windows tests run on Python 3.14, which has no frozendict.
+DICTS: tuple[type[dict[Any, Any]], ...] = (dict, getattr(builtins, "frozendict", dict))
 
 
 @lru_cache(maxsize=1024)
@@ -48,7 +51,7 @@ def parts_of(value: Any) -> dict[Any, Any] | None:
             fields = {name: getattr(value, name, None) for name in names}
         extra = getattr(value, "__pydantic_extra__", None)
         return fields | extra if extra else fields
-    if isinstance(value, dict):
+    if isinstance(value, DICTS):
         return dict(enumerate(chain.from_iterable(value.items())))
     if isinstance(value, set | frozenset):  # whose own order differs from process to process
         return dict(enumerate(sorted(value, key=_rank)))
@@ -71,11 +74,15 @@ def with_parts(value: Any, parts: dict[Any, Any]) -> Any:
     entries = list(parts.values())
     if isinstance(value, COLLECTIONS):
         return collection(type(value), entries)
-    value = copy.copy(value)
-    if isinstance(value, dict):
+    if isinstance(value, DICTS):
+        pairs = dict(zip(entries[::2], entries[1::2], strict=True))
+        if not hasattr(value, "clear"):
+            return type(value)(pairs)
+        value = copy.copy(value)
         value.clear()
-        value.update(dict(zip(entries[::2], entries[1::2], strict=True)))
+        value.update(pairs)
         return value
+    value = copy.copy(value)
     extra = getattr(value, "__pydantic_extra__", None) or {}
     for name, part in parts.items():
         if name in extra:

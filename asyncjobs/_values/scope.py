@@ -8,6 +8,7 @@ from annotationlib import Format
 from collections.abc import Callable
 from typing import Any
 
+from .annotations import walk
 from .origins import defining_frame
 
 
@@ -25,7 +26,9 @@ class Scope:
         if annotation is inspect.Parameter.empty:
             return Any
         holder = types.SimpleNamespace(__annotations__={"": annotation})
-        return typing.get_type_hints(holder, self._globals, self._locals, include_extras=True)[""]
+        hint = typing.get_type_hints(holder, self._globals, self._locals, include_extras=True)[""]
+        walk(hint, fields=False)  # a `type` alias is not evaluated until it is looked into
+        return hint
 
 
 def signature_of(function: Callable[..., Any]) -> inspect.Signature:

@@ -12,7 +12,7 @@ from zoneinfo import ZoneInfo
 import msgspec
 import numpy
 import pytest
-from pydantic import VERSION, BaseModel, HttpUrl, SecretStr
+from pydantic import BaseModel, HttpUrl, SecretStr
 
 from asyncjobs import PREVIOUS, Failure, Runtime, batch, chain, job
 
@@ -158,8 +158,6 @@ CASES = {
     "like a note": (dict[str, Any], {"$notes": {"class": "builtins.tuple"}, "value": ["\n"]}),
     "any": (dict[str, Any], {"a": [1]}),
 }
-if tuple(map(int, VERSION.split(".")[:2])) < (2, 11):  # as under Wine; it cannot read by name
-    del CASES["model with two aliases"]
 ECHOES = {name: echo_of(annotation, name) for name, (annotation, _) in CASES.items()}
 untyped = ECHOES["unannotated"]
 
