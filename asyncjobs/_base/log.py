@@ -25,10 +25,9 @@ def enabled(level: int) -> bool:
     if not has_own_structlog():
         return _is_enabled(standard(OWN), level)
     logger = _structured(OWN)
-    check = getattr(logger, "is_enabled_for", None) or getattr(logger, "isEnabledFor", None)
     try:
-        return check is None or bool(check(level))
-    except AttributeError:  # a wrapper that passes every name on to a logger without levels
+        return bool(logger.is_enabled_for(level))
+    except AttributeError:  # a wrapper without levels, or one around such a logger
         return True
 
 

@@ -9,12 +9,15 @@ import os
 import socket
 from collections.abc import Sequence
 from datetime import datetime
-from importlib import import_module
 from typing import Any
 
-import django
 from django.conf import settings
+from django.tasks import TaskContext, TaskResult, TaskResultStatus, signals
+from django.tasks.backends.base import BaseTaskBackend
+from django.tasks.base import TaskError
+from django.tasks.exceptions import TaskResultDoesNotExist
 from django.utils import timezone
+from django.utils.json import normalize_json
 
 from .._base.errors import NotFound, Snooze
 from .._base.snapshot import Snapshot, traceback_of
@@ -22,21 +25,12 @@ from .._plans.job import job, known_jobs
 from .._worker.context import current
 from ._runtime import site_runtime
 
-_PACKAGE = "django.tasks" if django.VERSION >= (6,) else "django_tasks"
-try:
-    base, signals = import_module(f"{_PACKAGE}.base"), import_module(f"{_PACKAGE}.signals")
-except ModuleNotFoundError as error:
-    raise ImportError("before Django 6, tasks need: pip install django-tasks") from error
-BaseTaskBackend: Any = import_module(f"{_PACKAGE}.backends.base").BaseTaskBackend
-DoesNotExist = import_module(f"{_PACKAGE}.exceptions").TaskResultDoesNotExist
-TaskStatus = base.TaskResultStatus
-
 _STATUSES = {
-    "pending": TaskStatus.READY,
-    "stopped": TaskStatus.READY,
-    "completed": TaskStatus.SUCCESSFUL,
-    "failed": TaskStatus.FAILED,
-    "cancelled": TaskStatus.FAILED,
+    "pending": TaskResultStatus.READY,
+    "stopped": TaskResultStatus.READY,
+    "completed": TaskResultStatus.SUCCESSFUL,
+    "failed": TaskResultStatus.FAILED,
+    "cancelled": TaskResultStatus.FAILED,
 }
 _NOT_AN_OUTCOME = asyncio.CancelledError, Snooze
 
@@ -82,16 +76,16 @@ class Backend(BaseTaskBackend):
                 lambda: _read(result_id), "task.aget_result(id)"
             )
         except NotFound:
-            raise DoesNotExist(result_id) from None
+            raise TaskResultDoesNotExist(result_id) from None
         result = _result(snapshot.name, snapshot.id, **snapshot.args or {})
-        status = _STATUSES.get(snapshot.status, TaskStatus.RUNNING)
+        status = _STATUSES.get(snapshot.status, TaskResultStatus.RUNNING)
         _set(
             result,
             status=status,
             started_at=_local(snapshot.started_at),
             last_attempted_at=_local(workers[-1][1]) if workers else None,
             finished_at=_local(snapshot.finished_at),
-            errors=[_error_of(snapshot)] if status == TaskStatus.FAILED else [],
+            errors=[_error_of(snapshot)] if status == TaskResultStatus.FAILED else [],
             worker_ids=[name for name, _ in workers],
             _return_value=value,
         )
@@ -147,17 +141,17 @@ class _Attempt:
         self.result, now = result, timezone.now()
         self.signal = {"sender": type(result.task.get_backend()), "task_result": result}
         workers = [""] * (current().attempt - 1) + [f"{socket.gethostname()}:{os.getpid()}"]
-        _set(result, status=TaskStatus.RUNNING, worker_ids=workers)
+        _set(result, status=TaskResultStatus.RUNNING, worker_ids=workers)
         _set(result, started_at=now, last_attempted_at=now)
 
     def call(self) -> Any:
         result = self.result
-        context = [base.TaskContext(task_result=result)] * result.task.takes_context
+        context = [TaskContext(task_result=result)] * result.task.takes_context
         return result.task.func(*context, *result.args, **result.kwargs)
 
     def succeed(self, value: Any) -> Any:
         _set(self.result, _return_value=(value := _as_json(value)))
-        _set(self.result, status=TaskStatus.SUCCESSFUL, finished_at=timezone.now())
+        _set(self.result, status=TaskResultStatus.SUCCESSFUL, finished_at=timezone.now())
         return value
 
     def fail(self, error: BaseException) -> None:
@@ -166,8 +160,8 @@ class _Attempt:
         path = f"{type(error).__module__}.{type(error).__qualname__}"
         current().progress(0, message=path)  # a stored failure has only the class's bare name
         trace = traceback_of(error, error.__traceback__)
-        self.result.errors.append(base.TaskError(exception_class_path=path, traceback=trace))
-        _set(self.result, status=TaskStatus.FAILED, finished_at=timezone.now())
+        self.result.errors.append(TaskError(exception_class_path=path, traceback=trace))
+        _set(self.result, status=TaskResultStatus.FAILED, finished_at=timezone.now())
 
 
 def _result(
@@ -177,10 +171,10 @@ def _result(
     options = dict(details)
     enqueued_at = datetime.fromisoformat(options.pop("enqueued_at"))
     options["run_after"] = options["run_after"] and datetime.fromisoformat(options["run_after"])
-    return base.TaskResult(
+    return TaskResult(
         task=dataclasses.replace(_tasks[name], **options),
         id=id,
-        status=TaskStatus.READY,
+        status=TaskResultStatus.READY,
         enqueued_at=enqueued_at,
         started_at=None,
         last_attempted_at=None,
@@ -195,10 +189,10 @@ def _result(
 
 def _error_of(snapshot: Snapshot) -> Any:
     if snapshot.status == "cancelled" or (error := snapshot.error) is None:
-        return base.TaskError(exception_class_path="asyncjobs.JobCancelled", traceback="")
+        return TaskError(exception_class_path="asyncjobs.JobCancelled", traceback="")
     if not (path := snapshot.message or "").endswith(f".{error.type}"):  # the task did not raise it
         path = f"builtins.{error.type}" if hasattr(builtins, error.type) else "asyncjobs.JobFailed"
-    return base.TaskError(exception_class_path=path, traceback=error.traceback or str(error))
+    return TaskError(exception_class_path=path, traceback=error.traceback or str(error))
 
 
 def _set(result: Any, **fields: Any) -> None:
@@ -208,7 +202,7 @@ def _set(result: Any, **fields: Any) -> None:
 
 
 def _as_json(value: Any) -> Any:
-    return json.loads(json.dumps(base.normalize_json(value)))
+    return json.loads(json.dumps(normalize_json(value)))
 
 
 def _local(moment: datetime | None) -> datetime | None:

@@ -20,8 +20,6 @@ def test_a_new_project_that_follows_the_page(tmp_path):
     subprocess.run([PYTHON, "-m", "django", "startproject", "mysite", tmp_path], check=True)
     site.manage("startapp", "shop")
     page = (ROOT / "docs/django.md").read_text()
-    if site.manage("--version").startswith("5."):
-        page = page.replace("from django.tasks", "from django_tasks")
     for name, code in re.findall(r"^```py\n# (\S+)\n(.*?)^```$", page, re.MULTILINE | re.DOTALL):
         with (tmp_path / name).open("a") as file:
             file.write(code)

@@ -1,14 +1,13 @@
 import asyncio
 import contextlib
 from datetime import timedelta
-from importlib import import_module
 from unittest import skipUnless
 
-import django
 from anyio.from_thread import start_blocking_portal
 from asgiref.sync import async_to_sync, sync_to_async
 from django.contrib.auth.models import User
 from django.db import connection, connections, transaction
+from django.tasks import exceptions, signals
 from django.test import Client, TransactionTestCase, override_settings
 from django.utils import timezone
 from shop.models import Order
@@ -18,8 +17,6 @@ from asyncjobs.django import Backend, runtime
 
 from . import jobs, tasks
 
-PACKAGE = "django.tasks" if django.VERSION >= (6,) else "django_tasks"
-signals, exceptions = import_module(f"{PACKAGE}.signals"), import_module(f"{PACKAGE}.exceptions")
 on_postgres = skipUnless(connection.vendor == "postgresql", "SQLite has no sessions")
 
 
@@ -192,7 +189,11 @@ class Tasks(TransactionTestCase):
     def test_failures(self):
         cancelled = tasks.echo.enqueue()
         runtime.get_sync(cancelled.id).cancel()
-        with working(), self.assertLogs(PACKAGE, "ERROR"), self.assertLogs("asyncjobs", "ERROR"):
+        with (
+            working(),
+            self.assertLogs("django.tasks", "ERROR"),
+            self.assertLogs("asyncjobs", "ERROR"),
+        ):
             results = [finished(each.enqueue()) for each in (tasks.refuse, tasks.unstorable)]
         results.append(finished(cancelled))
         assert {each.status for each in results} == {"FAILED"}

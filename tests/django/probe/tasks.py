@@ -1,4 +1,4 @@
-from shop.tasks import task
+from django.tasks import task
 
 ran = []
 
