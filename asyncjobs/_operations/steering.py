@@ -12,6 +12,7 @@ from .._rules.spec import Blueprint
 from .._rules.stop import stop as stop_root
 from .._stores.base import Tx
 from .member_keys import new_members
+from .tickets import void_lost_turns
 from .workspace import Workspace
 
 
@@ -72,3 +73,4 @@ async def _restart(space: Workspace, node: Node) -> None:
     await load_for_restart(space, node)
     restart_node(space, node)
     await space.apply()
+    await void_lost_turns(space.tx, node.top.id)

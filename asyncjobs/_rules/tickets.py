@@ -1,6 +1,10 @@
 """The order of `ordered` jobs. Each takes a ticket when it is reached, and the oldest goes first.
 
 A permit lasts for one attempt. The ticket outlasts retries, snoozes, crashes and a failure.
+
+A failed job holds back all but the jobs of its own plan without which it could never run again:
+clean-up, and after a restart the steps before it. Those take a *pass* beside their ticket. While
+the oldest ticket is a failed job's, the oldest pass of its plan goes.
 """
 
 from itertools import pairwise
@@ -57,5 +61,27 @@ def has_dealt_with_failures(plan: Node) -> bool:
 
 
 def cleans_up(job: Node) -> bool:
-    """If so, a failed job of its own plan must not hold it back: the plan waits for it."""
+    """If so, its plan cannot end, and so cannot be restarted, until it has run."""
     return any(each.role not in (None, "then") for each in job.path())
+
+
+def is_restarted(job: Node) -> bool:
+    return any(each.state.run.number for each in job.path())
+
+
+def comes_before(job: Node, failed: Node) -> bool:
+    """Whether a restart reaches the failed job only after this one, which was undone, say."""
+    theirs = {up.id: node.position for node, up in pairwise(failed.path())}
+    for node, up in pairwise(job.path()):
+        if (other := theirs.get(up.id)) is not None:
+            is_in_turn = not up.state.is_concurrent or up.spec.concurrency is not None
+            return other < min(node.position, 0) or (is_in_turn and 0 <= node.position < other)
+    return False
+
+
+def has_lost_its_turn(failed: Node) -> bool:
+    """After a restart, a `catch` may never run again, and a `finally_` only after all the rest."""
+    path = failed.path()
+    return any(each.role in ("catch", "finally") for each in path) and any(
+        node.state.run.parents != up.state.run.number for node, up in pairwise(path)
+    )

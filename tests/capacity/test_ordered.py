@@ -178,9 +178,42 @@ async def test_the_failed_loser_of_a_race_holds_back_nothing_once_that_is_won(ti
     assert started == ["loser", "next"]
 
 
-async def test_clean_up_that_was_waiting_already_passes_too_but_a_then_does_not(timed, clock):
+async def test_clean_up_that_was_waiting_passes_too_but_a_then_does_not(timed, clock):
+    script["b"] = [Snooze(1), GiveUp()]
+    members = [post("k", "a").finally_(chain(batch([post("k", "finally")]))), post("k", "b")]
+    members.append(prepare().then(post("k", "then")))
+    await timed.dispatch(batch(members, allow_failures=True))
+    await clock.advance(1)
+    assert started == ["a", "b", "b", "finally"]
+
+
+async def test_clean_up_passes_a_sibling_that_is_still_in_its_callbacks(timed, clock):
     script["b"] = [GiveUp()]
-    members = [post("k", "a").finally_(post("k", "finally")), post("k", "b")]
-    await timed.dispatch(batch(members, allow_failures=True).then(post("k", "then")))
+    members = [post("k", "b").catch(sleep(10)), sleep(5).finally_(post("k", "finally"))]
+    await timed.dispatch(batch(members, allow_failures=True))
+    await clock.advance(5)
+    assert started == ["b", "finally"]
+
+
+A, B = post("k", "a"), post("k", "b")
+RESTARTS = {  # a plan, what fails in it, and what runs after the restart
+    "undo": (chain(A.undo(post("k", "u")), B), "b u", "u a b next"),
+    "batch": (batch([A.undo(prepare()), B], concurrency=1), "b", "a b next"),
+    "catch": (B.catch(post("k", "c")), "b c", "b next"),
+    "finally": (chain(A, B).finally_(post("k", "f")), "a f", "a next b f"),
+    "only finally": (A.finally_(post("k", "f")), "f", "f next"),
+}
+
+
+@pytest.mark.parametrize("case", RESTARTS)
+async def test_a_restarted_plan_never_waits_behind_its_own_failures(timed, clock, case):
+    plan, failing, then = RESTARTS[case]
+    script.update({name: [GiveUp()] for name in failing.split()})
+    handle = await timed.dispatch(plan)
     await clock.advance(0)
-    assert started == ["a", "b", "finally"]
+    started.clear()
+    await timed.dispatch(post("k", "next"))
+    await clock.advance(0)
+    await handle.restart()
+    await clock.advance(0)
+    assert started == then.split()
