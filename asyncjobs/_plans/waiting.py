@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from datetime import datetime
+from types import NoneType
 from typing import Any, overload
 from weakref import WeakSet
 
@@ -49,6 +50,15 @@ def sleep(time: Duration | datetime, /) -> Sleep:
     return Sleep(time)
 
 
+def _codec_for(value_type: str, annotation: Any) -> Codec:
+    """A class that is defined again, as in a notebook, has the same name and needs a new one."""
+    annotation = NoneType if annotation is None else annotation
+    codec = value_codecs.get(value_type)
+    if codec is None or codec.annotation != annotation:
+        codec = value_codecs[value_type] = Codec(annotation)
+    return codec
+
+
 class Signal[T]:
     """A name, and the type of the values that `handle.send` gives to plans that `wait` for it."""
 
@@ -61,7 +71,7 @@ class Signal[T]:
     def __init__(self, name: str, type: Any = None) -> None:
         self.name, self.type = label(name, "a signal's name"), type
         self._value_type = f"signal of {origin_of(type) if is_class(type) else repr(type)}"
-        self._codec = value_codecs[self._value_type] = Codec(type)
+        self._codec = _codec_for(self._value_type, type)
         if not self._codec.is_open:
             _receivers.add(self)
 

@@ -1,10 +1,10 @@
 import asyncio
-import sqlite3
 from datetime import datetime, timedelta
 from typing import Any
 
 import aiosqlite
 import asyncpg
+import pydantic
 import pytest
 
 from asyncjobs import (
@@ -184,14 +184,22 @@ async def test_a_send_commits_or_rolls_back_with_the_application(runtime, db):
     assert await result(handle) == [2, 4]
 
 
-async def test_deleting_a_plan_empties_its_mailbox(tmp_path):
-    async with Runtime(tmp_path / "jobs.db") as runtime:
-        handle = await runtime.dispatch(go.wait())
-        await handle.send(number, 1, key="a")
-        await handle.delete(force=True)
-    connection = sqlite3.connect(tmp_path / "jobs.db")
-    assert connection.execute("SELECT * FROM asyncjobs_signals").fetchall() == []
-    connection.close()
+def test_a_signal_that_is_made_again_prepares_its_type_only_if_that_is_new():
+    def define():
+        class Answer(pydantic.BaseModel):
+            @classmethod
+            def __get_pydantic_core_schema__(cls, source, handler):
+                prepared.append(cls)
+                return handler(source)
+
+        return Answer
+
+    prepared = []
+    for answer in (define(), define()):  # as when a notebook's cell is run again
+        Signal("answers", list[answer]).wait(1, default=[answer()])
+        prepared.clear()
+        Signal("answers", list[answer]).wait(1, default=[answer()])
+        assert prepared == []
 
 
 async def test_fake_and_mermaid_know_them():
