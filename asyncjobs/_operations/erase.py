@@ -1,6 +1,8 @@
 """Deleting trees. One is hidden at once, and a timer takes it apart in chunks."""
 
 from collections.abc import Sequence
+from itertools import compress
+from typing import NamedTuple
 
 from .._base.errors import InvalidState
 from .._base.text import printable
@@ -17,6 +19,23 @@ from .workspace import Workspace
 
 _ROWS = 2000
 _KEYS_BY_ROOT = {"signals": "id", "output": "root, position"}
+_HAS_MAIL_OR_OUTPUT = "SELECT " + ", ".join(
+    exists(f"asyncjobs_{table} WHERE root {among(1)}") for table in _KEYS_BY_ROOT
+)
+_ROW = (
+    f"SELECT id, {exists('asyncjobs_nodes c WHERE c.parent = n.id')},"
+    f""" stage <> {ENDED} AND spec LIKE '%"gates":%', status IN ('failed', '{HIDDEN}')"""
+    " FROM asyncjobs_nodes n"
+)
+
+
+class _Row(NamedTuple):
+    id: int
+    has_children: bool
+    is_at_gates: bool
+    """It may wait at one, or hold a permit or a ticket."""
+    may_have_failed: bool
+    """If so it may hold a ticket, whatever its spec says: a broken plan has lost that."""
 
 
 async def delete(ref: Ref, force: bool, tx: Tx) -> None:
@@ -70,19 +89,8 @@ async def prune(ids: Sequence[int], status: str, cutoff: int, tx: Tx) -> None:
 
 async def erase(tx: Tx, tops: list[int]) -> None:
     """Delete locked nodes that have no parent, and as much below them as fits one transaction."""
-    room = 0 if tops and await _trim(tx, tops) else _ROWS
-    while tops and room > 0:
-        children = await tx.rows(
-            f"SELECT id, CASE WHEN {exists('asyncjobs_nodes c WHERE c.parent = n.id')}"
-            f" THEN 1 ELSE 0 END FROM asyncjobs_nodes n WHERE parent {among(1)} LIMIT $2",
-            tops,
-            room,
-        )
-        room -= len(children)
-        gone = [id for id, has_children in children if not has_children]
-        branches = [id for id, has_children in children if has_children]
-        await _remove(tx, gone + tops if room else gone)
-        tops = branches if room else branches + tops
+    if tops and await _delete_mail_and_output(tx, tops):
+        tops = await _take_apart(tx, tops)
     if tops:
         await counts.forget(tx, tops)
         await tx.execute(
@@ -96,28 +104,44 @@ async def erase(tx: Tx, tops: list[int]) -> None:
     tx.news.changed = True
 
 
-async def _trim(tx: Tx, roots: list[int]) -> bool:
-    """If their mail or output is too much for one transaction, delete some, and say so."""
-    for table, key in _KEYS_BY_ROOT.items():
+async def _delete_mail_and_output(tx: Tx, roots: list[int]) -> bool:
+    """False if it is too much for one transaction, and some is left."""
+    [found] = await tx.rows(_HAS_MAIL_OR_OUTPUT, roots)
+    for table, key in compress(_KEYS_BY_ROOT.items(), found):
         rows = f"SELECT {key} FROM asyncjobs_{table} WHERE root {among(1)}"
-        if await tx.rows(f"{rows} LIMIT 1 OFFSET $2", roots, _ROWS):
-            sql = f"DELETE FROM asyncjobs_{table} WHERE ({key}) IN ({rows} LIMIT $2)"
-            await tx.execute(sql, roots, _ROWS)
-            return True
-    return False
+        sql = f"DELETE FROM asyncjobs_{table} WHERE ({key}) IN ({rows} LIMIT $2)"
+        await tx.execute(sql, roots, _ROWS)
+        if await tx.rows(f"{rows} LIMIT 1", roots):
+            return False
+    return True
 
 
-async def _remove(tx: Tx, ids: list[int]) -> None:
-    if ids:
+async def _take_apart(tx: Tx, ids: list[int]) -> list[int]:
+    """Delete level after level. Returns the nodes from which to go on."""
+    tops = [_Row(*row) for row in await tx.rows(f"{_ROW} WHERE id {among(1)}", ids)]
+    room = _ROWS
+    while tops and room > 0:
+        parents = [top.id for top in tops if top.has_children]
+        sql = f"{_ROW} WHERE parent {among(1)} LIMIT $2"
+        children = [_Row(*row) for row in await tx.rows(sql, parents, room)] if parents else []
+        room -= len(children)
+        gone = [child for child in children if not child.has_children]
+        branches = [child for child in children if child.has_children]
+        await _remove(tx, gone + tops if room else gone)
+        tops = branches if room else branches + tops
+    return [top.id for top in tops]
+
+
+async def _remove(tx: Tx, rows: list[_Row]) -> None:
+    if ids := [row.id for row in rows]:
         await tx.retire_ids(max(ids))
-        await permits.release(tx, ids)
-        await permits.notice_deleted(tx, ids)
+        if at_gates := [row.id for row in rows if row.is_at_gates]:
+            await permits.release(tx, at_gates)
+            await permits.notice_deleted(tx, at_gates)
         await counts.forget(tx, ids)
-        await void_tickets(tx, ids)
+        await void_tickets(tx, [row.id for row in rows if row.is_at_gates or row.may_have_failed])
         for table in ("arguments", "history", "tags", "undos"):
             await tx.execute(f"DELETE FROM asyncjobs_{table} WHERE node {among(1)}", ids)
-        for table in _KEYS_BY_ROOT:
-            await tx.execute(f"DELETE FROM asyncjobs_{table} WHERE root {among(1)}", ids)
         await tx.execute(f"DELETE FROM asyncjobs_nodes WHERE id {among(1)}", ids)
 
 

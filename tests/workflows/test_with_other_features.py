@@ -2,6 +2,8 @@
 
 import contextlib
 import contextvars
+import re
+import sqlite3
 
 import pytest
 
@@ -63,12 +65,28 @@ async def test_much_output_and_mail_is_deleted_a_chunk_at_a_time(db, client, mon
         handle = await client.dispatch(chain(talks(35), go.wait()))
         for value in range(25):
             await handle.send(number, value)
-        await handle.send(go), await result(handle)
+        await handle.send(go, key="taken"), await result(handle)
     monkeypatch.setattr(erase, "_ROWS", 10)
     await client._session.client.store.write(lambda tx: erase.erase(tx, [handle._ref.id]))
-    assert left() == [35, 15, 3]
+    assert left() == [35, 16, 3]
     async with Runtime(db):
         await until(lambda: left() == [0, 0, 0])
+
+
+async def test_deleting_plain_work_leaves_gates_mail_and_output_alone(tmp_path, monkeypatch):
+    def connect(*args, real=sqlite3.connect, **options):
+        connection = real(*args, **options)
+        connection.set_trace_callback(statements.append)
+        return connection
+
+    statements = []
+    async with Runtime(tmp_path / "jobs.db") as runtime:
+        await (handle := await runtime.dispatch(chain(batch([chain(do("a"))]))))
+    monkeypatch.setattr(sqlite3, "connect", connect)
+    async with Runtime(tmp_path / "jobs.db", work=False) as client:
+        await (await client.get(handle.id)).delete()
+    [look] = [each for each in statements if re.search("_(permits|tickets|signals|output)", each)]
+    assert look.startswith("SELECT") and "_signals" in look
 
 
 @collect(size=3, within=60)
