@@ -48,6 +48,8 @@ def update(tree: Tree, node: Node, at: int | None, priority: int | None, queue: 
     if node.stage != WAITING or state.has_started_work() or status == "cancelling":
         if status != "pending":
             reason = f"it is {status}; only work that waits to start can be"
+        elif node.stage == OPEN and node.kind in ("sleep", "wait"):
+            reason = f"a {node.kind} keeps its time; to end one early, race it against a signal"
         elif node.stage == OPEN:
             reason = "its members are in their queues already; update those, from members()"
         else:

@@ -21,7 +21,6 @@ from asyncjobs import (
     job,
     workflow,
 )
-from asyncjobs.testing import fake
 
 from ..controls.doors import doors
 from ..support.waiting import ended, listed, reaches, result, until
@@ -168,19 +167,13 @@ async def test_a_shutdown_puts_every_call_back(db):
         assert await result(handle) == [None, None]
 
 
-async def test_a_fake_records_each_call_and_checks_its_item():
-    with fake(runtime := Runtime(":memory:")) as bus:
-        await runtime.dispatch(shout("a"))
-    assert bus.dispatched == [shout("a")]
-    with pytest.raises(InvalidArguments):
-        shout(["a"])
-
-
 def test_what_cannot_be_collected_is_refused():
     async def fine(items: list[int]) -> None: ...
     async def two(items: list[int], more: int) -> None: ...
     async def no_list(item: int) -> None: ...
 
+    with pytest.raises(InvalidArguments):
+        shout(["a"])
     for function in (two, no_list):
         with pytest.raises(TypeError, match="takes one list"):
             collect(name="refused")(function)

@@ -1,7 +1,6 @@
 import pytest
 
-from asyncjobs import Debounce, Rate, Runtime, Snooze, chain, job
-from asyncjobs.testing import fake
+from asyncjobs import Debounce, Rate, Snooze, chain, job
 
 from ..controls.doors import doors
 from ..support.waiting import result, until
@@ -64,12 +63,6 @@ async def test_a_call_in_a_plan_or_with_a_key_keeps_its_arguments(timed, clock):
     assert started == ["step"]
     await clock.advance(5)
     assert started == ["step", "keyed", "bare"]
-
-
-async def test_a_fake_records_the_last_call():
-    with fake(runtime := Runtime(":memory:")) as bus:
-        await runtime.dispatch_many([index(1, "a"), index(2, "b"), index(1, "c")])
-    assert bus.dispatched == [index(1, "c"), index(2, "b")]
 
 
 def test_bad_waits_are_refused():

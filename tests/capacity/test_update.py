@@ -2,7 +2,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from asyncjobs import InvalidState, Limit, Runtime, Snooze, batch, chain, current, job
+from asyncjobs import InvalidState, Limit, Runtime, Snooze, batch, chain, current, job, sleep
 
 from ..controls.doors import doors
 from ..support.waiting import listed, result
@@ -13,21 +13,22 @@ async def visit(name: str) -> None:
     await doors.visit(name)
 
 
-@job
+@job(retries=1, backoff=3600)
 async def snoozer() -> int:
-    if current().attempt == 1:
-        raise Snooze(3600)
+    if current().attempt < 3:
+        raise Snooze(3600) if current().attempt == 1 else ConnectionError
     return current().attempt
 
 
-async def test_a_delay_and_a_snooze_are_moved(timed, clock):
+async def test_a_delay_a_snooze_and_a_retry_are_moved(timed, clock):
     handle = await timed.dispatch(snoozer().options(delay=10))
     await handle.update(at=clock.now() + timedelta(seconds=60))
     await clock.advance(59)
     assert (await handle.snapshot()).attempt == 0
-    await clock.advance(1)
-    await handle.update(at=clock.now())
-    assert await result(handle) == 2
+    for _ in range(2):
+        await clock.advance(1)
+        await handle.update(at=clock.now())
+    assert await result(handle) == 3
     with pytest.raises(InvalidState, match="it is completed"):
         await handle.update(priority=1)
 
@@ -56,6 +57,8 @@ async def test_what_cannot_be_updated_says_why(client):
     for handle, reason in ((steps, "update those"), (unreached, "not reached"), (later, "only")):
         with pytest.raises(InvalidState, match=reason):
             await handle.update(priority=1)
+    with pytest.raises(InvalidState, match="a sleep keeps its time"):
+        await (await client.dispatch(sleep(60))).update(priority=1)
     with pytest.raises(TypeError, match="at least one"):
         await later.update()
     with pytest.raises(ValueError, match="at"):

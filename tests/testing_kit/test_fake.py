@@ -5,6 +5,7 @@ import pytest
 
 from asyncjobs import (
     PREVIOUS,
+    Debounce,
     InvalidArguments,
     InvalidPlan,
     InvalidState,
@@ -12,10 +13,13 @@ from asyncjobs import (
     Runtime,
     batch,
     chain,
+    collect,
     current,
     flow,
     job,
+    sleep,
     step,
+    workflow,
 )
 from asyncjobs.testing import Clock, fake
 
@@ -39,6 +43,21 @@ async def sweep() -> None: ...
 @job
 async def grow() -> None:
     await current().batch.add([mail("added"), double(4)])
+
+
+@job(debounce=Debounce(5, key="doc"))
+async def index(doc: int, text: str) -> None: ...
+
+
+@collect(size=10)
+async def embed(texts: list[str]) -> None: ...
+
+
+@workflow
+async def remind() -> int:
+    await sleep(60)
+    await mail("reminder")
+    return await double(1)
 
 
 def test_assertions_see_into_containers_and_print_what_was_dispatched(tmp_path):
@@ -126,6 +145,25 @@ async def test_with_only_other_work_runs(runtime):
         assert await runtime.run(batch([grow()])) == [None, 8]
     assert await runtime.run(batch(double(n) for n in (1, 2)), key="lazy") == [2, 4]
     assert bus.dispatched == [chain(double(1), mail("a")), mail("added")]
+
+
+async def test_workflows_collected_and_debounced_calls_keyed_members_and_tenants():
+    members = [mail(to).options(key="ada") for to in ("first", "again")]
+    with fake(runtime := Runtime(":memory:")) as bus:
+        handle = await runtime.dispatch(owned := remind().options(tenant="acme"))
+        assert (await handle.snapshot()).tenant == "acme"
+        await runtime.dispatch_many([index(1, "a"), index(2, "b"), index(1, "c")])
+        await runtime.dispatch_many([embed("a"), batch(members)])
+    assert bus.dispatched == [owned, index(1, "c"), index(2, "b"), embed("a"), batch(members[:1])]
+
+
+async def test_with_only_a_workflow_runs_by_the_clock_and_some_steps_are_recorded():
+    async with Runtime(":memory:", clock=(clock := Clock())) as runtime:
+        with fake(runtime, only=[mail]) as bus:
+            handle = await runtime.dispatch(remind())
+            await clock.advance(60)
+            assert await handle == 2
+    assert bus.dispatched == [mail("reminder")]
 
 
 async def test_a_schedules_ticks_are_recorded():

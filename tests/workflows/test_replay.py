@@ -2,6 +2,8 @@ import asyncio
 import contextlib
 import gc
 import logging
+import subprocess
+import sys
 import uuid
 from collections import Counter
 
@@ -9,6 +11,7 @@ import pytest
 
 from asyncjobs import JobStopped, Runtime, batch, changed, current, job, race, workflow
 from asyncjobs._worker.workflows import memory
+from asyncjobs.testing import isolate
 
 from ..support.ledger import record
 from ..support.waiting import ended, listed, reaches, result, until
@@ -140,6 +143,48 @@ async def test_a_nested_one_that_diverges_stops_the_whole_and_a_cancel_still_und
     assert done == ["a", "una"]
 
 
+SHOP = """
+import asyncio, dataclasses
+from asyncjobs import Runtime, Signal, job, workflow
+
+@dataclasses.dataclass
+class Order:
+    cents: int
+    {field}
+
+@job({job})
+async def charge(order: Order) -> int:
+    print("charged")
+    return order.cents
+
+@workflow({workflow})
+async def fulfil(order: Order) -> int:
+    return await charge(order) + await Signal("tip", int).wait()
+
+async def main():
+    async with Runtime("jobs.db") as runtime:
+        handle = await runtime.dispatch(fulfil(Order(7)), key="order")
+        {then}
+
+asyncio.run(main())
+"""
+
+
+def test_new_names_and_a_new_field_are_no_divergence(tmp_path):
+    def deploy(**parts):
+        command = [sys.executable, "-c", SHOP.format(**parts)]
+        return subprocess.check_output(command, cwd=tmp_path, text=True, timeout=60)
+
+    old = deploy(field="", job="name='a'", workflow="name='w'", then="await runtime.drain()")
+    new = deploy(
+        field="currency: str = 'EUR'",
+        job="aliases=['a']",
+        workflow="aliases=['w']",
+        then="await handle.send(Signal('tip', int), 1); print(await handle)",
+    )
+    assert (old, new) == ("charged\n", "8\n")
+
+
 @workflow
 async def patched(name: str) -> None:
     if code["version"] == 2 and await changed("greet"):
@@ -164,9 +209,12 @@ async def careless() -> None:
     await echo([str(uuid.uuid4())])
 
 
-async def test_the_fixture_shows_a_uuid4_in_the_first_test(asyncjobs_runtime):
-    with pytest.raises(JobStopped, match=r"Diverged.*current\(\)\.now"):
-        await asyncjobs_runtime.run(careless())
+async def test_the_fixture_and_isolate_show_a_uuid4_in_the_first_test(asyncjobs_runtime):
+    with isolate(Runtime(":memory:")) as isolated:
+        async with isolated:
+            for runtime in (asyncjobs_runtime, isolated):
+                with pytest.raises(JobStopped, match=r"Diverged.*current\(\)\.now"):
+                    await runtime.run(careless())
 
 
 @contextlib.asynccontextmanager

@@ -23,7 +23,6 @@ from asyncjobs import (
     sleep,
     workflow,
 )
-from asyncjobs.testing import fake
 
 from ..support.waiting import counts, ended, listed, reaches, result, until
 from .jobs import Decision, add, approval, broken, do, done, gates, go, hold, undoable
@@ -221,19 +220,6 @@ async def test_a_key_finds_the_same_workflow(runtime):
     first = await runtime.dispatch(fulfil("tea"), key="order")
     await reaches(first, step="approval")
     assert await runtime.dispatch(fulfil("tea"), key="order") == first
-
-
-@workflow
-async def notifying() -> int:
-    await do("mail")
-    return await add(1)
-
-
-async def test_fake_records_some_steps_and_runs_the_rest(asyncjobs_runtime):
-    with fake(asyncjobs_runtime, only=[do]) as bus:
-        assert await asyncjobs_runtime.run(notifying()) == 2
-    bus.assert_dispatched(do("mail"), times=1)
-    assert done == []
 
 
 @workflow
