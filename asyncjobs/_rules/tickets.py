@@ -72,6 +72,8 @@ def is_restarted(job: Node) -> bool:
 def comes_before(job: Node, failed: Node) -> bool:
     """Whether a restart reaches the failed job only after this one, which was undone, say."""
     theirs = {up.id: node.position for node, up in pairwise(failed.path())}
+    if job.id in theirs:  # the failed one is in its callback
+        return True
     for node, up in pairwise(job.path()):
         if (other := theirs.get(up.id)) is not None:
             is_in_turn = not up.state.is_concurrent or up.spec.concurrency is not None

@@ -199,6 +199,7 @@ A, B = post("k", "a"), post("k", "b")
 RESTARTS = {  # a plan, what fails in it, and what runs after the restart
     "undo": (chain(A.undo(post("k", "u")), B), "b u", "u a b next"),
     "batch": (batch([A.undo(prepare()), B], concurrency=1), "b", "a b next"),
+    "then": (chain(A.then(B).undo(prepare())), "b", "a b next"),
     "catch": (B.catch(post("k", "c")), "b c", "b next"),
     "finally": (chain(A, B).finally_(post("k", "f")), "a f", "a next b f"),
     "only finally": (A.finally_(post("k", "f")), "f", "f next"),
