@@ -24,6 +24,7 @@ from .._rules.spec import Blueprint
 from .._rules.state import Dispatched
 from .._stores.base import Tx
 from .._values import carried
+from . import lookup
 from .blocking import store_blocking
 from .client import Client, calling_job
 from .handle import Handle
@@ -104,6 +105,11 @@ class Dispatcher:
             ]
             stored = await _store(client, items, None) if items else []
         return [Handle(self._access, ref) for ref, _ in stored]
+
+    async def get(self, id: str | None, key: str | None) -> Handle[Any]:
+        client = self._access.client
+        found = lookup.by_id(client, str(id)) if key is None else lookup.by_key(client, key)
+        return Handle(self._access, await found)
 
     async def with_schedules[T](self, use: Callable[[Client], Awaitable[T]]) -> T:
         """Use the store that holds the schedules. This and the next two are for `fake`."""

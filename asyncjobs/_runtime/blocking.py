@@ -31,7 +31,8 @@ _CANCEL_POLL = 0.05
 def call[T](runtime: Runtime, work: Callable[[], Coroutine[Any, Any, T]], instead: str) -> T:
     """Run one of the runtime's async calls, and wait. `instead` is what async code writes."""
     _refuse_on_a_loop(instead)
-    return _through(runtime, client_of(runtime), work, here=False)
+    needs_store = runtime._access.started or runtime._access.dispatcher.needs_store
+    return _through(runtime, client_of(runtime) if needs_store else None, work, here=False)
 
 
 def dispatch(runtime: Runtime, plan: Plan[Any], key: str | None, connection: Any) -> str:
@@ -73,7 +74,8 @@ def _blocking[**P, T](
 ) -> Callable[Concatenate[BlockingHandle[Any], P], T]:
     @functools.wraps(method)
     def blocking(self: BlockingHandle[Any], /, *args: P.args, **kwargs: P.kwargs) -> T:
-        work = functools.partial(method, self._handle, *args, **kwargs)
+        own: Callable[P, Coroutine[Any, Any, T]] = getattr(self._handle, method.__name__)
+        work = functools.partial(own, *args, **kwargs)
         return call(self._runtime, work, f"(await runtime.get(id)).{method.__name__}()")
 
     return blocking

@@ -187,9 +187,7 @@ class Runtime:
         """The handle of stored work, by its id or its key. Raises `NotFound` if there is none."""
         if (id is None) == (key is None):
             raise TypeError("get() takes an id or a key: get(id), or get(key=...)")
-        client = self._access.client
-        found = lookup.by_id(client, str(id)) if key is None else lookup.by_key(client, key)
-        return Handle(self._access, await found)
+        return await self._access.dispatcher.get(id, key)
 
     async def find(
         self,

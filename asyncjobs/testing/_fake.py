@@ -13,15 +13,15 @@ from collections.abc import (
     Iterator,
     Sequence,
 )
+from functools import partial
 from typing import Any, NoReturn
 
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 
-from .._base.errors import InvalidState
-from .._base.snapshot import Snapshot
+from .._base.errors import InvalidState, NotFound
 from .._base.unsuspended import is_blocking_call
 from .._client.client import Client
-from .._client.dispatcher import Access, Dispatcher
+from .._client.dispatcher import Access, Dispatcher, callers_setting
 from .._client.handle import Handle
 from .._client.sources import read_members
 from .._client.staging import Stager
@@ -51,7 +51,10 @@ def fake(runtime: Runtime, only: Iterable[Job[..., Any]] | None = None) -> Itera
         if not isinstance(job, Job):
             raise TypeError(f"only takes jobs, not {job!r}: write only=[some_job], no call")
     access, before = runtime._access, runtime._access.dispatcher
-    with start_blocking_portal() as portal, portal.wrap_async_context_manager(_shelf()) as shelf:
+    # Closed without the block's exception, which the portal would wrap in an ExceptionGroup.
+    with contextlib.closing(contextlib.ExitStack()) as stack:
+        portal = stack.enter_context(start_blocking_portal())
+        shelf = stack.enter_context(portal.wrap_async_context_manager(_shelf()))
         shelf.carry = access.carry
         access.dispatcher = recorder = _Recorder(access, jobs, portal, shelf)
         try:
@@ -92,14 +95,8 @@ class _Recorder(Dispatcher):
         if not self._takes(whole):
             return await super().dispatch(unread, key, connection, **options)
 
-        async def shelve() -> tuple[Handle[Any], bool]:
-            handle, is_new = await self._shelf.dispatcher.dispatch(whole, key)
-            return _FakeHandle(handle, await handle.snapshot()), is_new
-
-        shelving = self._portal.start_task_soon(shelve)
-        handle, is_new = (
-            shelving.result() if is_blocking_call() else await asyncio.wrap_future(shelving)
-        )
+        shelved, is_new = await self._on_shelf(partial(self._shelf.dispatcher.dispatch, whole, key))
+        handle = _RecordedHandle(shelved, self._on_shelf)
         if is_new:
             self.bus.dispatched.append(whole)
             self._recorded[handle.id] = whole
@@ -109,15 +106,24 @@ class _Recorder(Dispatcher):
         return handle, is_new
 
     async def dispatch_many(self, plans: Sequence[Plan[Any]]) -> list[Handle[Any]]:
-        return [(await self.dispatch(plan))[0] for plan in plans]
+        read = [await _read_whole(plan) for plan in plans]
+        for whole, _ in read:  # if one is refused, none is dispatched
+            compile_plan(whole, callers_setting())
+        return [(await self.dispatch(unread))[0] for _, unread in read]
+
+    async def get(self, id: str | None, key: str | None) -> Handle[Any]:
+        try:
+            shelved = await self._on_shelf(partial(self._shelf.dispatcher.get, id, key))
+        except NotFound:
+            if self._access.started is None and not self.needs_store:
+                raise
+            return await super().get(id, key)
+        return _RecordedHandle(shelved, self._on_shelf)
 
     async def with_schedules[T](self, use: Callable[[Client], Awaitable[T]]) -> T:
-        async def on_shelf() -> T:
-            return await use(self._shelf.client)
-
         if self._access.started is not None:
             return await super().with_schedules(use)
-        return await asyncio.wrap_future(self._portal.start_task_soon(on_shelf))
+        return await self._on_shelf(lambda: use(self._shelf.client))
 
     def note_schedule(self, schedule: Schedule) -> None:
         self._scheduled[schedule.name] = schedule
@@ -142,6 +148,11 @@ class _Recorder(Dispatcher):
         real = [await self._unless_recorded(plan, setting) async for plan in given]
         return await super().new_members([p for p in real if p is not None], setting, stager)
 
+    async def _on_shelf[T](self, work: Callable[[], Awaitable[T]]) -> T:
+        """The shelf has a loop of its own, as the test may have none."""
+        done = self._portal.start_task_soon(work)
+        return done.result() if is_blocking_call() else await asyncio.wrap_future(done)
+
     async def _unless_recorded(self, plan: Plan[Any], setting: Setting) -> Plan[Any] | None:
         whole, unread = await _read_whole(plan)
         if not self._takes(whole):
@@ -155,18 +166,33 @@ class _Recorder(Dispatcher):
         return only is None or any(is_call_of(job, part) for part in walk(plan) for job in only)
 
 
-class _FakeHandle(Handle[Any]):
-    def __init__(self, shelved: Handle[Any], snapshot: Snapshot) -> None:
-        super().__init__(shelved._access, shelved._ref)
-        self._snapshot = snapshot
+def _shelved(method: Callable[..., Awaitable[Any]]) -> Any:
+    async def on_shelf(self: _RecordedHandle, /, *args: Any, **kwargs: Any) -> Any:
+        kwargs.pop("connection", None)  # the shelf is in no transaction of the application's
+        return await self._on_shelf(partial(method, self._shelved, *args, **kwargs))
 
-    async def snapshot(self) -> Snapshot:
-        return self._snapshot
+    return on_shelf
+
+
+class _RecordedHandle(Handle[Any]):
+    """It can be looked at and steered, but not waited for."""
+
+    def __init__(self, shelved: Handle[Any], on_shelf: Callable[..., Awaitable[Any]]) -> None:
+        super().__init__(shelved._access, shelved._ref)
+        self._shelved, self._on_shelf = shelved, on_shelf
+
+    snapshot = _shelved(Handle.snapshot)
+    send = _shelved(Handle.send)
+    update = _shelved(Handle.update)
+    cancel = _shelved(Handle.cancel)
+    stop = _shelved(Handle.stop)
+    restart = _shelved(Handle.restart)
+    delete = _shelved(Handle.delete)
 
     @property
     def _client(self) -> NoReturn:
         raise InvalidState(
-            f"{self._snapshot.name} was recorded by fake() and will never run: "
+            f"{self.id} was recorded by fake() and will never run: "
             "to run some jobs and record others, use fake(runtime, only=[...])"
         )
 

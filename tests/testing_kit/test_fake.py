@@ -10,7 +10,9 @@ from asyncjobs import (
     InvalidPlan,
     InvalidState,
     KeyConflict,
+    NotFound,
     Runtime,
+    Signal,
     batch,
     chain,
     collect,
@@ -110,6 +112,8 @@ async def test_the_real_checks_keys_and_uniqueness_apply():
             await runtime.dispatch(batch(mail(PREVIOUS) for _ in "a"))
         with pytest.raises(InvalidPlan, match="lazy"):
             await runtime.dispatch(batch(iter([])), connection=object())
+        with pytest.raises(InvalidPlan, match="nothing comes before"):
+            await runtime.dispatch_many([mail("a"), mail(PREVIOUS)])
         bus.assert_nothing_dispatched()
 
         handle = await runtime.dispatch(mail("a"), key="k")
@@ -121,6 +125,8 @@ async def test_the_real_checks_keys_and_uniqueness_apply():
         with pytest.raises(InvalidState, match="will never run"):
             await handle
     assert bus.dispatched == [mail("a"), sweep()]
+    with pytest.raises(AssertionError), fake(runtime) as bus:  # and no group around it
+        bus.assert_dispatched(mail)
     with pytest.raises(InvalidState, match="not started"):
         await runtime.dispatch(mail("a"))
 
@@ -174,3 +180,24 @@ async def test_a_schedules_ticks_are_recorded():
             await clock.advance(180)
             assert await listed(runtime.find()) == []
     bus.assert_dispatched(mail("digest"), times=3)
+
+
+def test_recorded_work_is_found_and_steered_without_a_store(tmp_path):
+    runtime, approval = Runtime(tmp_path / "jobs.db"), Signal("approval", str)
+    with fake(runtime):
+        runtime.dispatch_sync(approval.wait(), key="asked")
+        asked = runtime.get_sync(key="asked")
+        with pytest.raises(InvalidArguments):
+            asked.send(approval, 1)
+        asked.send(approval, "yes")
+        assert asked.snapshot().status == "completed"
+
+        waiting = runtime.get_sync(runtime.dispatch_sync(mail("a")))
+        waiting.update(queue="slow")
+        assert waiting.snapshot().queue == "slow"
+        with pytest.raises(InvalidState, match="will never run"):
+            waiting.result()
+        assert waiting.cancel() and waiting.snapshot().status == "cancelled"
+        with pytest.raises(NotFound):
+            runtime.get_sync(key="never used")
+    assert not list(tmp_path.iterdir())
