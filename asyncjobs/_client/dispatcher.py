@@ -124,6 +124,8 @@ class Dispatcher:
 
     async def returned_plan(self, plan: Plan[Any], setting: Setting) -> Blueprint | None:
         """A plan that a job returned, ready to store with its report. None if there is none."""
+        if plan._weight <= CHUNK_WEIGHT:
+            return compile_plan(plan, setting)
         write = partial(self._access.client.write, patient=True)
         # The function has returned, so a cancel is too late to undo the job.
         with (
