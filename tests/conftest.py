@@ -1,4 +1,7 @@
+import contextlib
+import gc
 import os
+import sys
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -10,6 +13,7 @@ from asyncjobs import Runtime
 from . import not_on_windows
 from .support.ledger import Ledger
 from .support.postgres import HOW_TO_INSTALL, LentPostgres, Postgres, find_binaries
+from .support.ready import ReadyFiles, ReadySchemas
 from .support.system import WINDOWS
 from .support.workers import Workers
 
@@ -24,6 +28,7 @@ settings.load_profile("seeded")
 
 # Some images set this. Each of the hundreds of processes that tests start would compile anew.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 
 
 def _is_left_out(test):
@@ -35,6 +40,14 @@ def _name_of(item):
     """Its id, ending in "uvloop" if it asks for that in a parameter that the id does not show."""
     backend = item.callspec.params.get("anyio_backend") if hasattr(item, "callspec") else None
     return item.nodeid.removeprefix("tests/") + "uvloop" * ("'use_uvloop': True" in repr(backend))
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "without_tables: `db` has never been opened")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # every full collection would walk all that the tests import
 
 
 def pytest_ignore_collect(collection_path):
@@ -75,10 +88,26 @@ def postgres():
         yield server
 
 
+@pytest.fixture(scope="session")
+def ready_schemas(postgres):
+    with contextlib.closing(ReadySchemas(postgres)) as schemas:
+        yield schemas
+
+
+@pytest.fixture(scope="session")
+def ready_files(tmp_path_factory):
+    return ReadyFiles(tmp_path_factory.mktemp("ready"))
+
+
 def _new_db(store, request):
+    fixture = request.getfixturevalue
+    if store == "memory":
+        return ":memory:"
+    is_bare = request.node.get_closest_marker("without_tables")
     if store == "postgres":
-        return request.getfixturevalue("postgres").new_schema()
-    return ":memory:" if store == "memory" else str(request.getfixturevalue("tmp_path") / "jobs.db")
+        return fixture("postgres").new_schema() if is_bare else fixture("ready_schemas").take()
+    path = fixture("tmp_path") / "jobs.db"
+    return str(path) if is_bare else fixture("ready_files").copy_to(path)
 
 
 @pytest.fixture(params=["sqlite", "postgres"])

@@ -6,7 +6,10 @@ import os
 import signal
 import sqlite3
 import subprocess
+import time
 from pathlib import Path
+
+import psutil
 
 from asyncjobs import current, job
 
@@ -95,4 +98,5 @@ def freeze(process, db):
     """SIGSTOP. On SQLite not inside a write, where it would hold up every other process."""
     with contextlib.nullcontext() if is_postgres(db) else write_lock(db):
         process.send_signal(signal.SIGSTOP)
-        os.waitpid(process.pid, os.WUNTRACED)
+        while psutil.Process(process.pid).status() != psutil.STATUS_STOPPED:
+            time.sleep(0.001)

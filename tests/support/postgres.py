@@ -88,6 +88,9 @@ class Postgres:
         """The URL of an empty schema, which is much quicker to make than a database."""
         name = f"test_{secrets.token_hex(6)}"
         self.sql(f"CREATE SCHEMA {name}")
+        return self.url_of_schema(name)
+
+    def url_of_schema(self, name):
         return f"{self.url}?options=-csearch_path%3D{name}"
 
     def _run(self, program, *arguments):

@@ -1,6 +1,7 @@
 """Real worker processes. Run as a module, this is one."""
 
 import asyncio
+import gc
 import importlib
 import itertools
 import json
@@ -14,6 +15,7 @@ from pathlib import Path
 from asyncjobs import Runtime
 from asyncjobs._stores import presence
 
+from .forking import Forked
 from .system import FOREGROUND, WINDOWS, kill_all
 
 ROOT = Path(__file__).parents[2]
@@ -28,7 +30,7 @@ class Workers:
         self._supervisors = []
 
     async def start(self, db, *, module=None, lease=None, **options):
-        """A `Popen`, once it is working. `lease` shortens the wait for a frozen worker.
+        """Its process, once it is working. `lease` shortens the wait for a frozen worker.
 
         If the module has a function `prepare(runtime)`, the worker calls it before it starts.
         """
@@ -62,6 +64,8 @@ def kill(process):
 
 
 def _launch(order, **options):
+    if not WINDOWS:
+        return Forked(__name__, json.dumps(order))
     command = [sys.executable, "-m", __name__, json.dumps(order)]
     return subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, **options)
 
@@ -82,11 +86,10 @@ async def _work(module, db, lease, options):
         await told_to_leave.wait()
 
 
-def _supervise(count, module, db):
+def _supervise(count, module):
     """Returns only in a child, and leaves with the test's process."""
     importlib.import_module(module)
-    if db.startswith("postgres"):
-        importlib.import_module("asyncjobs._stores.postgres.store")
+    gc.freeze()
     test = os.getppid()
     for started in itertools.count():
         if started >= count:
@@ -110,5 +113,5 @@ if __name__ == "__main__":
             threading.Thread(target=_keep_one_up, args=[order]).start()
         sys.exit()  # which waits for the threads
     if supervised:
-        _supervise(supervised, *order[:2])
+        _supervise(supervised, order[0])
     asyncio.run(_work(*order))
