@@ -38,7 +38,7 @@ def _is_left_out(test):
 
 def _name_of(item):
     """Its id, ending in "uvloop" if it asks for that in a parameter that the id does not show."""
-    backend = item.callspec.params.get("anyio_backend") if hasattr(item, "callspec") else None
+    backend = _params_of(item).get("anyio_backend")
     return item.nodeid.removeprefix("tests/") + "uvloop" * ("'use_uvloop': True" in repr(backend))
 
 
@@ -54,14 +54,25 @@ def pytest_ignore_collect(collection_path):
     return _is_left_out(collection_path.relative_to(Path(__file__).parent).as_posix()) or None
 
 
-def _is_redundant(item):
-    """Of two stores on two loops, three pairs vary each. The handles' tests have the fourth."""
-    params = item.callspec.params if hasattr(item, "callspec") else {}
-    return params.get("anyio_backend") == "uvloop" and params.get("db") == "postgres"
+def _params_of(item):
+    return item.callspec.params if hasattr(item, "callspec") else {}
+
+
+def _without_redundant_pairs(items):
+    """A test of every store on both loops keeps SQLite on asyncio's and PostgreSQL on uvloop."""
+
+    def pair(item):
+        params = _params_of(item)
+        store = params.get("db") or params.get("any_db")
+        return params.get("anyio_backend") == "uvloop", store == "postgres"
+
+    crossed = {item.function for item in items if all(pair(item))}
+    return [item for item in items if item.function not in crossed or len(set(pair(item))) == 1]
 
 
 def pytest_collection_modifyitems(config, items):
-    items[:] = [item for item in items if not _is_redundant(item)]
+    if not WINDOWS:  # which has one loop
+        items[:] = _without_redundant_pairs(items)
     left_out = {item for item in items if _is_left_out(_name_of(item))}
     config.hook.pytest_deselected(items=list(left_out))
     items[:] = [item for item in items if item not in left_out]

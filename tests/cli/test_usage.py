@@ -19,7 +19,7 @@ COMMANDS = (
 
 
 def test_each_commands_help_has_examples_that_it_accepts(invoke):
-    overview = invoke().text
+    overview, commands = invoke().text, typer.main.get_command(cli).commands
     for name in COMMANDS.split():
         assert f"\n  {name} " in overview
         examples = invoke(name, "--help").text.partition("For example:\n")[2].splitlines()
@@ -27,7 +27,7 @@ def test_each_commands_help_has_examples_that_it_accepts(invoke):
         for example in examples:
             program, command, *args = shlex.split(example)
             assert (program, command) == ("asyncjobs", name)
-            typer.main.get_command(cli).commands[name].make_context(name, args)
+            commands[name].make_context(name, args)
 
 
 def test_help_imports_nothing_that_only_commands_need():

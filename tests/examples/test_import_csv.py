@@ -1,11 +1,17 @@
+import io
+import logging
 import signal
 import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import closing, suppress
+from contextlib import closing, redirect_stderr, redirect_stdout, suppress
+from pathlib import Path
+from unittest import mock
 
 import pytest
+
+from examples import import_csv
 
 from ..support.system import FOREGROUND, KILL, WINDOWS, ask_to_stop
 from ..support.workers import ROOT
@@ -19,8 +25,26 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 
 
 def run(content, *options):
-    with open("people.csv", "wb") as file:
-        file.write(content)
+    """In this process, which spares the start of another."""
+    Path("people.csv").write_bytes(content)
+    status = 0
+    with (
+        mock.patch.object(sys, "argv", ["import_csv.py", "people.csv", *options]),
+        mock.patch.object(logging.getLogger("asyncjobs"), "handlers", []),
+        redirect_stdout(io.StringIO()) as out,
+        redirect_stderr(io.StringIO()) as err,
+    ):
+        try:
+            import_csv.main()
+        except SystemExit as exit:
+            status = exit.code
+            if isinstance(status, str):
+                print(status, file=sys.stderr)
+                status = 1
+    return subprocess.CompletedProcess(options, status, out.getvalue(), err.getvalue())
+
+
+def run_as_program(*options):
     return subprocess.run([*COMMAND, *options], capture_output=True, text=True)
 
 
@@ -57,15 +81,16 @@ def test_the_same_command_finishes_an_import_that_was_killed_and_interrupted(tmp
     status, count = interrupt_after_a_chunk(signal.SIGINT, count)
     assert status == 130 and count < 50_000
 
-    assert "Imported 50,000 rows" in run(content, "--chunk-rows", "100").stdout
+    assert "Imported 50,000 rows" in run_as_program("--chunk-rows", "100").stdout
     assert query("SELECT id FROM people ORDER BY _line") == [(str(n),) for n in range(50_000)]
 
 
 def test_the_report_does_not_vouch_for_a_table_that_is_gone():
-    assert "Imported 1 rows" in run(b'sep=;\nid; name\n1;"a; b"\n').stdout
+    content = b'sep=;\nid; name\n1;"a; b"\n'
+    assert "Imported 1 rows" in run(content).stdout
     assert query("SELECT name FROM people") == [("a; b",)]
     query("DROP TABLE people")
-    assert "has changed since" in subprocess.run(COMMAND, capture_output=True, text=True).stderr
+    assert "has changed since" in run(content).stderr
 
 
 def test_a_file_from_a_spreadsheet_is_imported_as_written():
@@ -93,6 +118,12 @@ def test_any_header_names_its_columns_and_changes_no_value(content, expected):
 
 def test_one_column_is_told_which_line_was_taken_for_its_header():
     assert "Took 'Staff' for the header. If it is a title" in run(b"Staff\nname\nLi\n").stderr
+
+
+def test_a_refusal_is_all_that_the_program_prints(tmp_path):
+    (tmp_path / "people.csv").write_text('id,name\n1,"Zo\n2,Li\n')
+    refused = run_as_program()
+    assert (refused.returncode, refused.stdout, len(refused.stderr.splitlines())) == (1, "", 1)
 
 
 def test_options_that_do_not_fit_are_named(tmp_path):

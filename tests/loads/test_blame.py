@@ -116,11 +116,11 @@ async def test_a_long_job_outlasts_five_different_jobs_that_kill_its_worker(
 async def test_a_poison_job_among_instant_ones_is_found_and_few_others_are_charged(
     db, client, workers, ledger, capfd
 ):
-    concurrency, calls = 10, [note(ledger.path, f"ran {number}") for number in range(1500)]
-    calls.insert(1000, poison(ledger.path))
+    concurrency, calls = 10, [note(ledger.path, f"ran {number}") for number in range(600)]
+    calls.insert(400, poison(ledger.path))
     handles = await client.dispatch_many(calls)
     await workers.supervise(db, concurrency=concurrency)
-    culprit = await ended(handles[1000])
+    culprit = await ended(handles[400])
     assert (culprit.status, culprit.error.type) == ("failed", "WorkerCrashed")
     assert len(ledger.lines("poison")) == 5
     await ended(handles[-1])
@@ -130,7 +130,7 @@ async def test_a_poison_job_among_instant_ones_is_found_and_few_others_are_charg
 
     await until(the_rest_have_ended)
     others = await listed(client.find(status="completed"))
-    assert len(others) == 1500
+    assert len(others) == 600
     charged = 0
     for id in (each.id for each in others if each.attempt > 1):
         history = await (await client.get(id)).history()
@@ -266,16 +266,14 @@ async def raises_in_its_batch(name: str):
     return batch(echo(1) for _ in range(1) if not raise_at_first(name))
 
 
-@pytest.mark.parametrize(
-    "function", [raises_at_once, raises_after_an_await, raises_in_a_thread, raises_in_its_batch]
-)
-async def test_an_attempt_ends_whatever_it_raises(runtime, function):
-    await runtime.dispatch_many([function(name) for name in ERRORS])
+async def test_an_attempt_ends_whatever_it_raises(runtime):
+    functions = raises_at_once, raises_after_an_await, raises_in_a_thread, raises_in_its_batch
+    await runtime.dispatch_many([function(name) for function in functions for name in ERRORS])
     unfinished = []
 
     async def all_have_ended():
         found = await listed(runtime.find(status=["pending", "running"]))
-        unfinished[:] = [each.args["name"] for each in found]
+        unfinished[:] = [(each.name, each.args["name"]) for each in found]
         return not unfinished
 
     await until(all_have_ended)

@@ -140,7 +140,9 @@ def fan_out_nested(rows: int) -> Plan[list[int]]:
     return batch([batch_over_a_cursor(rows)]).finally_(batch_over_a_cursor(1))
 
 
-@pytest.mark.parametrize("rows", [3, 1500])
+@pytest.mark.parametrize(
+    ("db", "rows"), [("sqlite", 3), ("postgres", 3), ("sqlite", 1500)], indirect=["db"]
+)
 async def test_a_generator_is_read_in_the_thread_that_made_it(runtime, db, rows):
     def dispatch_from_this_thread(through):
         return through.dispatch_sync(batch_over_a_cursor(rows))

@@ -23,7 +23,11 @@ def use_chunks_of(size, patch):
         patch(module, "CHUNK", size)
 
 
-@pytest.mark.parametrize("loop", ["asyncio", "uvloop"])
+@pytest.mark.parametrize(
+    ("any_db", "loop"),
+    [("memory", "uvloop"), ("sqlite", "asyncio"), ("postgres", "asyncio")],
+    indirect=["any_db"],
+)
 @settings(quickly, max_examples=8)
 @scenarios
 def test_every_store_and_loop_agrees_with_the_model(any_db, loop, scenario):

@@ -129,6 +129,7 @@ async def test_a_checkpoint_that_cannot_be_saved_says_why(runtime):
         await runtime.run(saves_wrongly("object"))
 
 
+@one_store
 async def test_a_job_shares_no_context_variable_and_no_task(db):
     token = tenant.set("the request")
     async with Runtime(db, concurrency=1) as runtime:

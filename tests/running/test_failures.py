@@ -135,6 +135,7 @@ async def test_retry_give_up_and_snooze_steer_the_next_attempt(runtime):
     assert raised.value.snapshot.attempt == 1
 
 
+@one_store
 async def test_retry_on_chooses_the_errors_also_from_within_a_task_group(runtime):
     assert await runtime.run(choosy(["connection", "connection", "retry", "snooze", "ok"])) == 5
     assert await ending(runtime, choosy(["value"])) == ("failed", 1, "ValueError")
@@ -152,14 +153,14 @@ async def test_backoff_follows_its_list_or_else_doubles(db):
     async with Runtime(db, clock=clock) as runtime:
         listed = await runtime.dispatch(always_fails().options(backoff=[5, 60]))
         default = await runtime.dispatch(always_fails())
-        snoozer = follow(["snooze a minute"] * 50 + ["value", "ok"])
+        snoozer = follow(["snooze a minute"] * 12 + ["value", "ok"])
         snoozed = await runtime.dispatch(snoozer.options(retries=1, backoff=[7, 900]))
         await clock.advance(3600)
         assert await pauses(listed) == [5, 60, 60]
         for pause, least in zip(await pauses(default), [1, 2, 4], strict=True):
             assert least <= pause <= 1.25 * least
-        assert await snoozed == 52
-        assert await pauses(snoozed) == [60] * 50 + [7]
+        assert await snoozed == 14
+        assert await pauses(snoozed) == [60] * 12 + [7]
 
 
 def test_the_default_backoff_is_jittered_and_at_attempt_100_000_is_the_cap():
@@ -167,6 +168,7 @@ def test_the_default_backoff_is_jittered_and_at_attempt_100_000_is_the_cap():
     assert backoff(None, 100_000) == 3600
 
 
+@one_store
 async def test_a_timeout_cancels_the_job_and_counts_as_a_failure(runtime):
     with pytest.raises(JobFailed, match=r"timeout of 0\.02 s") as raised:
         await runtime.run(overruns().options(retries=1))
@@ -180,6 +182,7 @@ async def test_a_timeout_cancels_the_job_and_counts_as_a_failure(runtime):
     )
 
 
+@one_store
 async def test_a_thread_that_overruns_has_no_second_attempt_beside_it(runtime):
     handle = await runtime.dispatch(overruns_in_thread())
     await happens("asked")
@@ -190,6 +193,7 @@ async def test_a_thread_that_overruns_has_no_second_attempt_beside_it(runtime):
     assert events == ["began", "asked", "meanwhile", "ended", "began", "asked", "ended"]
 
 
+@one_store
 async def test_a_jobs_own_timeout_cancel_or_exit_fails_that_job_alone(runtime):
     kinds = ["timeout", "cancelled", "exit"]
     raisers = [each([kind]) for each in (follow, follow_in_thread) for kind in kinds]

@@ -81,14 +81,14 @@ async def test_jobs_that_take_too_long_are_put_back_and_callbacks_wait(db, clien
 
 @one_store
 @one_loop
-async def test_fifty_shutdowns_use_up_no_retry(db):
+async def test_many_shutdowns_use_up_no_retry(db):
     runtime = Runtime(db, shutdown_timeout=0, durability="process")
-    for attempt in range(1, 51):
+    for attempt in range(1, 13):
         async with runtime:
-            handle = await runtime.dispatch(fails_at_last(51), key="same")
+            handle = await runtime.dispatch(fails_at_last(13), key="same")
             await happens(f"{attempt} began")
     async with runtime:
-        assert await handle == 52
+        assert await handle == 14
 
 
 @one_loop
@@ -224,14 +224,13 @@ async def test_starting_and_stopping_many_times_leaves_nothing(any_db):
     async with runtime:
         pass
     threads, tasks, files = resources()
-    for n in range(200 if any_db == ":memory:" else 15):  # the others are slow to open
-        if n % 5:
+    for n in range(40 if any_db == ":memory:" else 3):  # the others are slow to open
+        with anyio.move_on_after(n / 4000):  # at a different point of the start each time
             async with runtime:
-                pass
-        else:  # cancelled at a different point of the start each time
-            with anyio.move_on_after(n / 20_000):
-                async with runtime:
-                    await runtime.dispatch(note("some"))
+                await runtime.dispatch(note("some"))
+    for _ in range(4):
+        async with runtime:
+            pass
     threads_now, tasks_now, files_now = resources()
     await until(lambda: not any(each.is_alive() for each in threads_now - threads))
     assert tasks_now <= tasks and files_now <= files

@@ -6,7 +6,7 @@ import pytest
 from asyncjobs import JobFailed, Runtime, batch, chain, current, job
 
 from ..support.waiting import until
-from .jobs import block_at, events, fence, gates, happens, note, wait_at
+from .jobs import block_at, events, fence, gates, happens, note, one_store, wait_at
 
 
 @job(priority=5, queue="mail")
@@ -64,6 +64,7 @@ async def test_a_mapping_of_queues_bounds_each_one(db):
         assert began() == ["a0", "a1", "b0", "b1"]
 
 
+@one_store
 async def test_concurrency_bounds_async_and_thread_jobs_together(db):
     async with Runtime(db, concurrency=50, shutdown_timeout=0) as runtime:
         threads = [block_at(f"t{n:02}") for n in range(45)]  # more than anyio's default limiter

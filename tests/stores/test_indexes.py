@@ -6,6 +6,7 @@ import re
 import sqlite3
 
 import asyncpg
+import pytest
 
 from asyncjobs import PREVIOUS, Limit, Rate, Runtime, batch, chain, flow, job, step
 from asyncjobs._admin import bulk
@@ -152,6 +153,7 @@ async def postgres_scans(db, statements):
     return found
 
 
+@pytest.mark.without_tables
 async def test_every_statement_uses_its_index_with_and_without_statistics(db, ledger, monkeypatch):
     statements = {}
 

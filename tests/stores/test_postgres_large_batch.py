@@ -7,6 +7,7 @@ from asyncjobs import PREVIOUS, Runtime, batch, chain, current, job
 
 from ..crashes.tools import note, sql
 from ..support.ledger import record, record_pid
+from ..support.system import is_gone
 from ..support.waiting import counts, listed
 from ..support.workers import kill
 
@@ -61,6 +62,6 @@ async def test_four_workers_finish_a_batch_through_a_kill_and_a_restart(
     [nodes] = sql(db, "SELECT count(*) FROM asyncjobs_nodes WHERE status = 'completed'")
     assert sql(db, "SELECT count(*) FROM audit") == [nodes]
     assert sql(db, "SELECT count(DISTINCT node) FROM audit") == [nodes]
-    assert all(process.poll() is None for process in processes.values())
+    assert not any(map(is_gone, processes))
     server_log = (own_postgres.folder / "log").read_text()
     assert "deadlock" not in capfd.readouterr().err + server_log

@@ -146,11 +146,8 @@ async def server_process(*arguments, cwd=ROOT, port=None, **environment):
 
 
 @contextlib.asynccontextmanager
-async def browsing(**options):
-    """A page in Chromium. It agrees to questions, and its `complaints` are errors and violations.
-
-    The async API, since the sync one leaves an event loop running in the thread of the tests.
-    """
+async def launched_chromium():
+    """The async API, since the sync one leaves an event loop running in the thread of the tests."""
     if (chromium := shutil.which("chromium")) is None:
         skip_unless_in_ci("the browser tests need Chromium on PATH: apt-get install chromium")
     expect.set_options(timeout=60_000)
@@ -159,19 +156,30 @@ async def browsing(**options):
             executable_path=chromium, args=_QUIET_CHROMIUM.split()
         )
         try:
-            page = await browser.new_page(**options)
-            page.set_default_timeout(60_000)
-            page.complaints, page.questions = [], []
-
-            async def agree(dialog):
-                page.questions.append(dialog.message)
-                await dialog.accept()
-
-            page.on("dialog", agree)
-            page.on("pageerror", page.complaints.append)
-            page.on(
-                "console", lambda said: said.type == "error" and page.complaints.append(said.text)
-            )
-            yield page
+            yield browser
         finally:
             await browser.close()
+
+
+@contextlib.asynccontextmanager
+async def page_in(browser, **options):
+    """It agrees to questions, and its `complaints` are errors and violations."""
+
+    async def agree(dialog):
+        page.questions.append(dialog.message)
+        await dialog.accept()
+
+    async with await browser.new_page(**options) as page:
+        page.set_default_timeout(60_000)
+        page.complaints, page.questions = [], []
+        page.on("dialog", agree)
+        page.on("pageerror", page.complaints.append)
+        page.on("console", lambda said: said.type == "error" and page.complaints.append(said.text))
+        yield page
+
+
+@contextlib.asynccontextmanager
+async def browsing(**options):
+    """A page in a Chromium of its own."""
+    async with launched_chromium() as browser, page_in(browser, **options) as page:
+        yield page

@@ -14,7 +14,7 @@ from asyncjobs.web import _actions, _lists, mount_aiohttp
 
 from ..support.waiting import listed, reaches, until
 from .jobs import asks, broken, echo, exits_with, hangs, waits_for
-from .support import browsing, http_client, serving
+from .support import http_client, launched_chromium, page_in, serving
 
 MARKUP = "\"'><img id=injected src=x></title></pre>{{7*7}}'); DROP TABLE asyncjobs_nodes;--"
 CLIPPED_CARDS = """
@@ -28,6 +28,17 @@ async def marked_up(**arguments: str) -> None:
     raise ValueError(f"{MARKUP} \x1b[31m \u202e \ud800")
 
 
+@pytest.fixture(scope="module")
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture(scope="module")
+async def browser():
+    async with launched_chromium() as browser:
+        yield browser
+
+
 @pytest.fixture
 async def base(local_runtime):
     app = web.Application()
@@ -37,7 +48,7 @@ async def base(local_runtime):
 
 
 async def test_a_plan_stays_live_and_is_steered_by_keyboard_behind_a_proxy(
-    local_runtime, base, tmp_path, ledger
+    browser, local_runtime, base, tmp_path, ledger
 ):
     async def forward(request):
         headers = {name: value for name, value in request.headers.items() if name != "Host"}
@@ -50,7 +61,7 @@ async def test_a_plan_stays_live_and_is_steered_by_keyboard_behind_a_proxy(
     plan = chain(waits_for(str(tmp_path / "go"), ledger.path), hangs("second step"), name="import")
     handle = await local_runtime.dispatch(plan, key="mine")
 
-    async with http_client(base) as upstream, serving(proxy) as origin, browsing() as page:
+    async with http_client(base) as upstream, serving(proxy) as origin, page_in(browser) as page:
         await page.goto(f"{origin}/ops/queue/")
         await expect(page.locator("#live")).to_contain_text("Live")
         await page.keyboard.press("/")
@@ -80,7 +91,9 @@ async def test_a_plan_stays_live_and_is_steered_by_keyboard_behind_a_proxy(
         assert page.complaints == []
 
 
-async def test_markup_stays_text_and_every_page_fits_a_phone_in_the_dark(local_runtime, base):
+async def test_markup_stays_text_and_every_page_fits_a_phone_in_the_dark(
+    browser, local_runtime, base
+):
     local_runtime.schedule("@yearly", echo(), name=MARKUP)
     failing = marked_up(**{MARKUP: MARKUP}).options(
         queue=MARKUP, tags=[MARKUP], retries=1, backoff=0
@@ -94,7 +107,9 @@ async def test_markup_stays_text_and_every_page_fits_a_phone_in_the_dark(local_r
 
     await until(lambda: trends(local_runtime, "hour", "job", 2, 1))
 
-    async with browsing(viewport={"width": 360, "height": 700}, color_scheme="dark") as page:
+    async with page_in(
+        browser, viewport={"width": 360, "height": 700}, color_scheme="dark"
+    ) as page:
         paths = [
             "",
             "work",
@@ -130,7 +145,7 @@ async def test_markup_stays_text_and_every_page_fits_a_phone_in_the_dark(local_r
         assert await page.evaluate(background) != dark
 
 
-async def test_a_form_on_another_site_is_refused(local_runtime, base):
+async def test_a_form_on_another_site_is_refused(browser, local_runtime, base):
     handle = await local_runtime.dispatch(echo().options(delay=3600))
 
     async def form(request):
@@ -141,7 +156,7 @@ async def test_a_form_on_another_site_is_refused(local_runtime, base):
 
     other = web.Application()
     other.router.add_get("/", form)
-    async with serving(other) as origin, browsing() as page:
+    async with serving(other) as origin, page_in(browser) as page:
         for site in origin, origin.replace("127.0.0.1", "localhost"):
             await page.goto(site)
             await page.get_by_role("button").click()
@@ -151,13 +166,16 @@ async def test_a_form_on_another_site_is_refused(local_runtime, base):
     assert (await handle.snapshot()).status == "pending"
 
 
-async def test_nothing_in_use_moves_and_the_page_tells_its_age(local_runtime):
+async def test_nothing_in_use_moves_and_the_page_tells_its_age(browser, local_runtime):
     answering = asyncio.Event()
     answering.set()
     app = web.Application()
     mount_aiohttp(app, "/", local_runtime, authorize=lambda _: answering.wait())
     await local_runtime.dispatch(echo("first").options(queue="mail", delay=600))
-    async with serving(app) as origin, browsing(viewport={"width": 880, "height": 900}) as page:
+    async with (
+        serving(app) as origin,
+        page_in(browser, viewport={"width": 880, "height": 900}) as page,
+    ):
         live = page.locator("#live")
         await page.goto(origin)
         await page.get_by_role("button", name="Pause mail").hover()
@@ -197,7 +215,7 @@ async def test_nothing_in_use_moves_and_the_page_tells_its_age(local_runtime):
 
 @pytest.mark.parametrize("width", [1280, 360])
 async def test_jobs_are_searched_chosen_and_changed_by_keyboard(
-    local_runtime, base, monkeypatch, width
+    browser, local_runtime, base, monkeypatch, width
 ):
     async def go_to(name, role="button"):
         control = page.get_by_role(role, name=name, exact=True).first
@@ -220,7 +238,7 @@ async def test_jobs_are_searched_chosen_and_changed_by_keyboard(
     handles = await local_runtime.dispatch_many(later)
     asking = await local_runtime.dispatch(asks(), key="asking")
 
-    async with browsing(viewport={"width": width, "height": 800}) as page:
+    async with page_in(browser, viewport={"width": width, "height": 800}) as page:
         await page.goto(base)
         await page.keyboard.press("/")
         await page.keyboard.type("ada \n")
