@@ -12,7 +12,7 @@ from .._rules.ids import Ref
 from .._rules.node import Node
 from .._runtime.runtime import Runtime
 from .internals import client_of
-from .search import Slice
+from .search import TimedSearch
 
 _COUNTED_A_STEP, _CHANGED_A_STEP = 500, 100
 _NAMED_PLANS = 10
@@ -29,7 +29,7 @@ class Reach:
     """The first few of those plans."""
 
 
-async def count(search: Slice, action: Action, as_of: int, reach: Reach) -> None:
+async def count(search: TimedSearch, action: Action, as_of: int, reach: Reach) -> None:
     async def look(tree: Loader, nodes: list[Node]) -> tuple[int, list[Node]]:
         return len(nodes), [
             node for node in nodes if applies_to_many(action, node, as_of, tree.now)
@@ -47,7 +47,7 @@ async def count(search: Slice, action: Action, as_of: int, reach: Reach) -> None
 
 
 async def act_on_matches(
-    runtime: Runtime, search: Slice, action: Action, as_of: int, most: int
+    runtime: Runtime, search: TimedSearch, action: Action, as_of: int, most: int
 ) -> int:
     """On no more than `most`, which is what the operator agreed to."""
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 
 from .._client.lookup import Scan
@@ -38,11 +38,6 @@ async def failed_job_names(runtime: Runtime) -> set[str]:
 
 async def pending_job_names(runtime: Runtime) -> set[str]:
     return await client_of(runtime).browse(selection.pending_job_names)
-
-
-def names_meant_by(given: str, names: Collection[str]) -> list[str]:
-    """The full name, or else each that ends in it: `send` and `mail.send` mean `a.mail.send`."""
-    return [given] if given in names else sorted(n for n in names if n.endswith(f".{given}"))
 
 
 async def restart(runtime: Runtime, wanted: Selection) -> int:

@@ -80,6 +80,10 @@ def share_done(plan: Snapshot, steps_to_come: int | None = None) -> float | None
     return share if share < 1 else None
 
 
+def last_event(plan: Snapshot) -> datetime:
+    return plan.finished_at or plan.started_at or plan.created_at
+
+
 def span(start: datetime | None, end: datetime | None) -> str:
     return duration((end - start).total_seconds()) if start and end else ""
 

@@ -1,8 +1,4 @@
-"""The command line. It is a client of the runtime, and has no SQL.
-
-`commands` declares every command and imports the module behind one only when it runs, which keeps
-`--help` quick.
-"""
+"""The command line. It is a client of the runtime, and has no SQL. `commands` lists it all."""
 
 import io
 import sys
@@ -11,8 +7,8 @@ from typing import NoReturn
 import typer
 
 from .commands import cli
+from .embedding import as_invoked, embed
 from .errors import EXPECTED, one_line
-from .program import embed, spelt
 
 
 def main(
@@ -36,5 +32,5 @@ def main(
 
 
 def _fail(problem: object, status: int) -> NoReturn:
-    print(f"error: {spelt(one_line(problem))}", file=sys.stderr)
+    print(f"error: {as_invoked(one_line(problem))}", file=sys.stderr)
     sys.exit(status)

@@ -1,5 +1,24 @@
 """Every command, with its help."""
 
+# Each is imported when its command runs, which keeps `--help` quick.
+__lazy_modules__ = [
+    "asyncjobs._cli.dashboard",
+    "asyncjobs._cli.database",
+    "asyncjobs._cli.dispatch",
+    "asyncjobs._cli.listings",
+    "asyncjobs._cli.logs",
+    "asyncjobs._cli.queues",
+    "asyncjobs._cli.reset_and_purge",
+    "asyncjobs._cli.scaffold",
+    "asyncjobs._cli.schedules",
+    "asyncjobs._cli.show",
+    "asyncjobs._cli.status",
+    "asyncjobs._cli.steering",
+    "asyncjobs._cli.supervisor",
+    "asyncjobs._cli.trends",
+    "asyncjobs._cli.work",
+]
+
 import inspect
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
@@ -7,6 +26,11 @@ from typing import Annotated, Any, Literal
 import typer
 from typer import Argument, Option
 
+from .dashboard import dashboard
+from .database import setup
+from .dispatch import dispatch
+from .listings import list_errors, list_failures, list_jobs, list_plans
+from .logs import LogStyle
 from .parameters import (
     App,
     Db,
@@ -25,6 +49,16 @@ from .parameters import (
     duration_option,
     text_option,
 )
+from .queues import pause, resume
+from .reset_and_purge import purge, reset
+from .scaffold import scaffold
+from .schedules import schedules
+from .show import show
+from .status import status
+from .steering import cancel, delete, restart, send, stop, update
+from .supervisor import Supervisor
+from .trends import trends
+from .work import WorkOptions, deadline_after, work
 
 
 def _examples(*lines: str) -> str:
@@ -66,7 +100,7 @@ def _options(
 
 def command(*examples: str) -> Callable[[Callable[..., None]], Any]:
     def register(function: Callable[..., None]) -> Any:
-        name = function.__name__.rstrip("_")
+        name = function.__name__.removesuffix("_command")
         epilog = _examples(*(f"asyncjobs {name} {each}".rstrip() for each in examples))
         summary = inspect.cleandoc(function.__doc__ or "").partition("\n")[0]
         return cli.command(name, epilog=epilog, short_help=summary)(function)
@@ -75,23 +109,21 @@ def command(*examples: str) -> Callable[[Callable[..., None]], Any]:
 
 
 @command("send_report", "jobs/resize_image")
-def new(name: Annotated[str, Argument(metavar="NAME", help="The job's name, or a path.")]) -> None:
+def new_command(
+    name: Annotated[str, Argument(metavar="NAME", help="The job's name, or a path.")],
+) -> None:
     """Write a file with a job and a runtime, and its test."""
-    from .scaffold import scaffold
-
     scaffold(name)
 
 
 @command("--db jobs.db", "--db postgresql://app@localhost/shop")
-def setup(db: Db = None) -> None:
+def setup_command(db: Db = None) -> None:
     """Create the database's tables, or migrate them."""
-    from .changes import setup
-
     setup(db)
 
 
 @command("greet.py greet name=Ada", "app:runtime resize 'sizes=[64,128]' --delay 5m")
-def dispatch(
+def dispatch_command(
     app: App,
     job: Annotated[str, Argument(metavar="JOB", help="A job's full name, or the end of it.")],
     arguments: Annotated[
@@ -104,13 +136,11 @@ def dispatch(
     ] = False,
 ) -> None:
     """Dispatch one job, and print its id."""
-    from .dispatch import dispatch
-
     dispatch(app, job, arguments or [], delay, wait)
 
 
 @command("app:runtime", "greet.py --reload", "app:runtime --queue mail,default --processes 4")
-def work(
+def work_command(
     app: App,
     queue: Annotated[
         list[str] | None, Option(metavar="A,B", help="Only these queues, in priority order.")
@@ -137,33 +167,26 @@ def work(
 
     Ctrl-C or SIGTERM lets running jobs finish. A second one puts them back and stops at once.
     """
-    from .logs import LogStyle
-    from .work import Orders, deadline_after, work
-
     queues, style = comma_separated(queue), LogStyle(log_format, log_level)
     deadline = deadline_after(max_time)
-    orders = Orders(app, queues, concurrency, stop_when_empty, max_jobs, deadline, style)
+    options = WorkOptions(app, queues, concurrency, stop_when_empty, max_jobs, deadline, style)
     if processes or reload:
-        from .supervisor import Supervisor
-
-        raise typer.Exit(Supervisor(orders, processes or 1, reload).run())
-    work(orders)
+        raise typer.Exit(Supervisor(options, processes or 1, reload).run())
+    work(options)
 
 
 @command("--db jobs.db", "--watch")
-def status(
+def status_command(
     watch: Annotated[bool, Option("--watch", help="Refresh every second, until Ctrl-C.")] = False,
     json: Json = False,
     db: Db = None,
 ) -> None:
     """Show queues, workers and the longest-running jobs."""
-    from .status import status
-
     status(db, watch, json)
 
 
 @command("--db jobs.db", "--status pending,running --queue mail --json")
-def list_(
+def list_command(
     status: Annotated[
         list[str] | None, Option(metavar="A,B", help="Only plans with one of these statuses.")
     ] = None,
@@ -176,14 +199,12 @@ def list_(
     db: Db = None,
 ) -> None:
     """List dispatched plans, newest first."""
-    from .listings import list_plans
-
     filters = {"name": name, "queue": queue, "tenant": tenant, "tag": tag}
     list_plans(db, filters | {"status": ",".join(status or ())}, limit, json)
 
 
 @command("--search ada@example.com", "--state failed --since 2h --by-error")
-def jobs(
+def jobs_command(
     state: Annotated[
         list[str] | None,
         text_option(
@@ -208,8 +229,6 @@ def jobs(
     db: Db = None,
 ) -> None:
     """List jobs, wherever they are in a plan, newest first."""
-    from .listings import list_errors, list_jobs
-
     filters = {"name": name, "queue": queue, "tenant": tenant, "tag": tag, "plan": plan}
     filters |= {"search": search, "error": error, "since": since, "until": until}
     filters["state"] = ",".join(state or ())
@@ -217,7 +236,7 @@ def jobs(
 
 
 @command("--db jobs.db", "--by queue --period week")
-def trends(
+def trends_command(
     period: Annotated[Literal["hour", "day", "week"], Option(help="How far back.")] = "hour",
     by: Annotated[Literal["job", "queue"], Option(help="What a row is.")] = "job",
     limit: Limit = 20,
@@ -225,21 +244,19 @@ def trends(
     db: Db = None,
 ) -> None:
     """Show throughput, failures, waits and durations."""
-    from .trends import trends
-
     trends(db, period, by, limit, json)
 
 
 @command("--db jobs.db", "send_report --json")
-def failed(job: JobFilter = None, limit: Limit = 20, json: Json = False, db: Db = None) -> None:
+def failed_command(
+    job: JobFilter = None, limit: Limit = 20, json: Json = False, db: Db = None
+) -> None:
     """List the plans in which a job failed, newest first."""
-    from .listings import list_failures
-
     list_failures(db, job, limit, json)
 
 
 @command("2a-09f1c3d5e7b24680 --db jobs.db")
-def show(
+def show_command(
     id: Id,
     start: Annotated[
         int, Option(metavar="N", min=0, max=2**53, help="Pass over so many of its members.")
@@ -252,41 +269,33 @@ def show(
     db: Db = None,
 ) -> None:
     """Show one plan or job: its tree, result and history."""
-    from .show import show
-
     show(db, id, start, history_start, limit, json)
 
 
 @command("2a-09f1c3d5e7b24680 --db jobs.db")
-def cancel(
+def cancel_command(
     id: Id,
     interrupt: Annotated[bool, Option(help="Interrupt running jobs, or let them finish.")] = True,
     db: Db = None,
 ) -> None:
     """Cancel a plan. Its finally_ callbacks still run."""
-    from .changes import cancel
-
     cancel(db, id, interrupt)
 
 
 @command("2a-09f1c3d5e7b24680 --db jobs.db")
-def stop(id: Id, db: Db = None) -> None:
+def stop_command(id: Id, db: Db = None) -> None:
     """Hold a plan: running jobs finish, and nothing starts."""
-    from .changes import stop
-
     stop(db, id)
 
 
 @command("2a-09f1c3d5e7b24680 --db jobs.db")
-def restart(id: Id, db: Db = None) -> None:
+def restart_command(id: Id, db: Db = None) -> None:
     """Run again what did not complete in a plan, or lift a stop."""
-    from .changes import restart
-
     restart(db, id)
 
 
 @command("2a-09f1c3d5e7b24680 --db jobs.db")
-def delete(
+def delete_command(
     id: Id,
     force: Annotated[
         bool, Option("--force", help="Even if it is unfinished. Its callbacks do not run.")
@@ -294,13 +303,11 @@ def delete(
     db: Db = None,
 ) -> None:
     """Delete a plan that has ended."""
-    from .changes import delete
-
     delete(db, id, force)
 
 
 @command("2a-09f1c3d5e7b24680 --at now", "invoice:42 --priority 10 --queue urgent")
-def update(
+def update_command(
     id: Id,
     at: Annotated[str | None, text_option("--at", "WHEN", "now, 5m or 2030-01-02T03:04.")] = None,
     priority: Annotated[int | None, Option(metavar="N", help="Higher goes first.")] = None,
@@ -308,13 +315,11 @@ def update(
     db: Db = None,
 ) -> None:
     """Change the time, priority or queue of a waiting job."""
-    from .changes import update
-
     update(db, id, at, priority, queue)
 
 
 @command("2a-09f1c3d5e7b24680 paid", "order:42 approval '{\"ok\": true}'")
-def send(
+def send_command(
     id: Id,
     name: Annotated[str, Argument(metavar="NAME", help="The signal's name.")],
     value: Annotated[str | None, Argument(metavar="VALUE", help="JSON, or else text.")] = None,
@@ -325,13 +330,11 @@ def send(
     db: Db = None,
 ) -> None:
     """Send a signal to a plan."""
-    from .changes import send
-
     send(db, id, name, value, key, application)
 
 
 @command("--db jobs.db", "pause nightly", "run nightly")
-def schedules(
+def schedules_command(
     action: Annotated[
         Literal["list", "pause", "resume", "run", "delete"],
         Argument(metavar="ACTION", help="list, pause, resume, run or delete."),
@@ -342,24 +345,20 @@ def schedules(
     db: Db = None,
 ) -> None:
     """List schedules, or pause, resume, run or delete one."""
-    from .schedules import schedules
-
     schedules(db, action, name, limit, json)
 
 
 @command("--db jobs.db", "send_report --yes")
-def reset(job: JobFilter = None, yes: Yes = False, db: Db = None) -> None:
+def reset_command(job: JobFilter = None, yes: Yes = False, db: Db = None) -> None:
     """Restart failed work, and free the jobs of dead workers.
 
     It says how much that is, and asks. It never takes a job from a live worker.
     """
-    from .reset_and_purge import reset
-
     reset(db, job, yes)
 
 
 @command("--older-than 7d --db jobs.db", "send_report --pending")
-def purge(
+def purge_command(
     job: JobFilter = None,
     older_than: Annotated[float | None, duration_option("Only work at least this old")] = None,
     pending: Annotated[bool, Option("--pending", help="Cancel waiting work instead.")] = False,
@@ -370,33 +369,25 @@ def purge(
 
     It says how much that is, and asks.
     """
-    from .reset_and_purge import purge
-
     purge(db, job, older_than, pending, yes)
 
 
 @command("mail --db jobs.db")
-def pause(queue: Queue, db: Db = None) -> None:
+def pause_command(queue: Queue, db: Db = None) -> None:
     """Keep all workers from starting a queue's jobs."""
-    from .changes import pause
-
     pause(db, queue)
 
 
 @command("mail --db jobs.db")
-def resume(queue: Queue, db: Db = None) -> None:
+def resume_command(queue: Queue, db: Db = None) -> None:
     """Let workers start a paused queue's jobs again."""
-    from .changes import resume
-
     resume(db, queue)
 
 
 @command("--db jobs.db", "--port 9000")
-def dashboard(
+def dashboard_command(
     port: Annotated[int, Option(metavar="N", min=0, max=65535, help="0 takes a free one.")] = 8765,
     db: Db = None,
 ) -> None:
     """Serve the dashboard on this machine, behind a token."""
-    from .dashboard import dashboard
-
     dashboard(db, port)

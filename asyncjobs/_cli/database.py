@@ -1,14 +1,15 @@
-"""The runtime behind the commands that need no application code."""
+"""`setup`, and the runtime behind the commands that need no application code."""
 
 import asyncio
 import os
 from collections.abc import Awaitable, Callable
 
-from .._admin.internals import reconfigure, store_address, store_name
+from .._admin.internals import is_in_memory, reconfigure, store_address, store_name
 from .._base.system import shell_word
 from .._runtime.runtime import Runtime
 from .._stores.location import MEMORY
 from .errors import CommandError
+from .output import say
 from .parameters import DB_VARIABLE
 
 
@@ -19,7 +20,7 @@ def with_client[T](
     if db is None or not db.strip():
         raise CommandError(f"name the database, as in `--db jobs.db`, or set {DB_VARIABLE}")
     runtime = Runtime(db, work=False)
-    if store_name(runtime) == MEMORY:
+    if is_in_memory(runtime):
         raise CommandError(f"no other process can reach {MEMORY}: name a file or a PostgreSQL URL")
     reconfigure(runtime, create=create)
 
@@ -36,3 +37,10 @@ def db_option(runtime: Runtime) -> str:
         return ""
     name = store_name(runtime)
     return " --db URL" if "://" in name else f" --db {shell_word(name)}"
+
+
+def setup(db: str | None) -> None:
+    async def report(runtime: Runtime) -> None:
+        say(f"{store_name(runtime)} is ready.", "green")
+
+    with_client(db, report, create=True)

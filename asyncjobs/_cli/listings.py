@@ -1,16 +1,16 @@
 """`list`, `jobs` and `failed`."""
 
-import math
 import sys
 from collections.abc import AsyncIterator, Callable, Sequence
-from datetime import datetime
 
 from rich.text import Text
 
 from .._admin import bulk
-from .._admin.formats import call, relative, shortened, waiting
+from .._admin.error_groups import ErrorGroups
+from .._admin.filters import Filters, job_selection, plan_selection
+from .._admin.formats import call, last_event, relative, shortened, waiting
 from .._admin.internals import client_of
-from .._admin.search import ErrorGroups, Filters, Slice, job_selection, plan_selection
+from .._admin.search import TimedSearch
 from .._base.snapshot import Snapshot
 from .._base.time import to_datetime
 from .._client.lookup import Search
@@ -18,9 +18,19 @@ from .._queries.entries import Entry
 from .._queries.selection import WITH_FAILURES, FailedPlan, Selection
 from .._runtime.runtime import Runtime
 from .database import db_option, with_client
-from .job_names import about, full_name
-from .output import draw, plain, print_json, print_json_array, say, status_text, table, text
-from .program import spelt
+from .embedding import as_invoked
+from .job_names import full_name, none_for_job
+from .output import (
+    draw,
+    masked_dict,
+    mention_more,
+    print_json,
+    print_json_array,
+    say,
+    status_text,
+    table,
+    text,
+)
 
 _LONGEST_CELL = 120
 
@@ -34,7 +44,7 @@ def list_plans(db: str | None, filters: Filters, limit: int, as_json: bool) -> N
     async def report(runtime: Runtime) -> None:
         found = _entries(runtime, plan_selection(filters), limit + (not as_json))
         if as_json:
-            await print_json_array(plain(entry.snapshot) async for entry in found)
+            await print_json_array(masked_dict(entry.snapshot) async for entry in found)
         else:
             nothing = "No work matches." if any(filters.values()) else "There is no work."
             headings = ["ID", "STATUS", "PLAN*", "QUEUE*", "DONE", "CREATED"]
@@ -50,14 +60,15 @@ def list_jobs(db: str | None, filters: Filters, limit: int, as_json: bool) -> No
             note = text(f"waits for {waiting(entry.wait)}", "yellow" * entry.wait.needs_help)
         elif job.error is not None:
             note = text(shortened(job.error, _LONGEST_CELL), "red")
-        return job.id, status_text(entry.state), _title(job), job.queue, relative(_when(job)), note
+        when = relative(last_event(job))
+        return job.id, status_text(entry.state), _title(job), job.queue, when, note
 
     async def report(runtime: Runtime) -> None:
         wanted = await job_selection(runtime, filters, None)
         found = _entries(runtime, wanted, limit + (not as_json))
         if as_json:
             await print_json_array(
-                plain(job) | {"state": state, "waits_for": wait, "plan": plan}
+                masked_dict(job) | {"state": state, "waits_for": wait, "plan": plan}
                 async for job, state, wait, plan in found
             )
         else:
@@ -70,7 +81,7 @@ def list_jobs(db: str | None, filters: Filters, limit: int, as_json: bool) -> No
 def list_errors(db: str | None, filters: Filters, limit: int, as_json: bool) -> None:
     async def read(runtime: Runtime) -> ErrorGroups:
         wanted = await job_selection(runtime, {**filters, "state": "failed"}, None)
-        await (groups := ErrorGroups()).add(Slice(runtime, wanted, None, math.inf), sys.maxsize)
+        await (groups := ErrorGroups()).add(TimedSearch(runtime, wanted), sys.maxsize)
         return groups
 
     found = with_client(db, read).largest_first()
@@ -81,7 +92,7 @@ def list_errors(db: str | None, filters: Filters, limit: int, as_json: bool) -> 
         say("No failed job matches.")
     else:
         draw(table(["JOBS", "JOB*", "ERROR*", "LATEST"], [(*r[:3], relative(r[3])) for r in rows]))
-        _mention_more(len(found), limit, "most frequent")
+        mention_more(len(found), limit, "most frequent")
 
 
 def list_failures(db: str | None, job: str | None, limit: int, as_json: bool) -> None:
@@ -90,22 +101,24 @@ def list_failures(db: str | None, job: str | None, limit: int, as_json: bool) ->
         wanted = Selection(WITH_FAILURES, full_name(job, names))
         found = await bulk.newest_failures(runtime, wanted, limit + 1)
         if as_json:
-            print_json([plain(p) | {"failed_job": j and plain(j)} for p, j in found[:limit]])
+            print_json(
+                [masked_dict(p) | {"failed_job": j and masked_dict(j)} for p, j in found[:limit]]
+            )
         elif not found:
-            say(f"No work has failed{about(wanted.job, names)}")
+            say(f"No work has failed{none_for_job(wanted.job, names)}")
         else:
             draw(table(["ID", "JOB*", "ERROR*", "FAILED"], map(_failure_row, found[:limit])))
-            _mention_more(len(found), limit)
+            mention_more(len(found), limit)
             if sys.stdout.isatty():
                 show = f"asyncjobs show {found[0].plan.id}{db_option(runtime)}"
-                say(spelt(f"For a traceback: {show}"), "dim")
+                say(as_invoked(f"For a traceback: {show}"), "dim")
 
     with_client(db, report)
 
 
 async def _entries(runtime: Runtime, wanted: Search, most: int) -> AsyncIterator[Entry]:
     """Only one's large arguments are in memory at a time."""
-    async for entry in Slice(runtime, wanted, None, math.inf).entries(most):
+    async for entry in TimedSearch(runtime, wanted).entries(most):
         yield entry._replace(snapshot=await client_of(runtime).with_large_args(entry.snapshot))
 
 
@@ -118,7 +131,7 @@ async def _draw(
 ) -> None:
     if rows := [row(entry) async for entry in found]:
         draw(table(headings, rows[:limit]))
-        _mention_more(len(rows), limit)
+        mention_more(len(rows), limit)
     else:
         say(nothing)
 
@@ -138,12 +151,3 @@ def _failure_row(failure: FailedPlan) -> Sequence[object]:
 def _title(plan: Snapshot) -> Text:
     given = shortened(call(plan.args), _LONGEST_CELL)
     return Text.assemble(text(plan.name), text(f" {given}" if given else "", "dim"))
-
-
-def _when(job: Snapshot) -> datetime:
-    return job.finished_at or job.started_at or job.created_at
-
-
-def _mention_more(found: int, limit: int, which: str = "newest") -> None:
-    if found > limit:
-        say(f"These are the {which} {limit:,}; --limit shows more.", "dim")

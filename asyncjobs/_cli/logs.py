@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 from rich.style import Style
 from structlog.contextvars import get_contextvars
 
-from .._admin.formats import duration
+from .._admin.formats import duration, shortened
 from .._base import log
 from .._base.text import printable
 from .._script.display import STATUS_STYLES
@@ -115,7 +115,7 @@ def _about_job(fields: MutableMapping[str, Any]) -> list[tuple[str, str]]:
         (fields["id"], "dim"),
         (duration(fields["duration"]) if "duration" in fields else "", ""),
         (f"attempt {attempt}" if attempt > 1 else "", ""),
-        (error if len(error) <= _LONGEST_ERROR else f"{error[:_LONGEST_ERROR]}...", "red"),
+        (shortened(error, _LONGEST_ERROR), "red"),
         (f"again in {duration(fields['after'])}" if "after" in fields else "", "yellow"),
     ]
 

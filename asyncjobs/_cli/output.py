@@ -18,7 +18,7 @@ from .._base.masking import masked
 from .._base.snapshot import Snapshot
 from .._base.text import printable
 from .._script.display import STATUS_STYLES
-from .program import spelt
+from .embedding import as_invoked
 
 NO_WORKER = "No worker is running. Start one: asyncjobs work APP"
 
@@ -36,7 +36,7 @@ def text(value: object, style: str = "") -> Text:
 
 def hint(message: str, style: str = "") -> Text:
     """Our own text, which suggests a command."""
-    return text(spelt(message), style)
+    return text(as_invoked(message), style)
 
 
 def say(message: str, style: str = "") -> None:
@@ -98,6 +98,11 @@ def local_time(moment: datetime | None) -> str:
     return "" if moment is None else f"{moment.astimezone():%Y-%m-%d %H:%M:%S}"
 
 
-def plain(snapshot: Snapshot) -> dict[str, Any]:
+def masked_dict(snapshot: Snapshot) -> dict[str, Any]:
     """`to_dict` of one whose texts are masked already, with its arguments masked too."""
     return replace(snapshot, args=None).to_dict() | {"args": masked(snapshot.args)}
+
+
+def mention_more(found: int, limit: int, which: str = "newest") -> None:
+    if found > limit:
+        say(f"These are the {which} {limit:,}; --limit shows more.", "dim")

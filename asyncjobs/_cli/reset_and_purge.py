@@ -10,10 +10,10 @@ from .._queries.selection import UNDER_WAY, WITH_FAILURES, Selection, Tally
 from .._rules.node import WITH_ALLOWED_FAILURES
 from .._runtime.runtime import Runtime
 from .database import with_client
+from .embedding import as_invoked
 from .errors import CommandError
-from .job_names import about, for_job, full_name
+from .job_names import for_job, full_name, none_for_job
 from .output import NO_WORKER, say
-from .program import spelt
 
 
 def reset(db: str | None, job: str | None, yes: bool) -> None:
@@ -26,7 +26,7 @@ def reset(db: str | None, job: str | None, yes: bool) -> None:
 
     wanted, tally, stalled, names = with_client(db, survey)
     if not (tally.total or stalled):
-        say(f"Nothing to reset: no work has failed or stalled{about(wanted.job, names)}")
+        say(f"Nothing to reset: no work has failed or stalled{none_for_job(wanted.job, names)}")
         return
     intents = [f"restart {_failed_plans(tally)}"] if tally.total else []
     intents += [f"free {counted(stalled, 'stalled job')}"] if stalled else []
@@ -46,7 +46,7 @@ def reset(db: str | None, job: str | None, yes: bool) -> None:
             say(f"Freed {counted(freed, 'stalled job')}.", "green")
         await bulk.finish_postponed(runtime)
         if sys.stdout.isatty() and not (await runtime.stats()).workers:
-            say(spelt(NO_WORKER), "yellow")
+            say(as_invoked(NO_WORKER), "yellow")
 
     with_client(db, act)
 
@@ -69,7 +69,7 @@ def purge(
     age = f" older than {duration(older_than)}" if older_than else ""
     if not tally.total:
         kind = "waiting" if pending else "failed"
-        say(f"Nothing to purge: there is no {kind} work{age}{about(wanted.job, names)}")
+        say(f"Nothing to purge: there is no {kind} work{age}{none_for_job(wanted.job, names)}")
         return
     what = f"Cancel {_waiting_plans(tally)}" if pending else f"Delete {_failed_plans(tally)}"
     _confirm(f"{what}{age}{for_job(wanted.job)}?", yes)

@@ -11,7 +11,7 @@ from .._base.stats import ScheduleStats
 from .._runtime.runtime import Runtime
 from .database import with_client
 from .errors import CommandError
-from .output import draw, print_json, say, table
+from .output import draw, mention_more, print_json, say, table
 
 
 def schedules(db: str | None, action: str, name: str | None, limit: int, as_json: bool) -> None:
@@ -27,8 +27,7 @@ def schedules(db: str | None, action: str, name: str | None, limit: int, as_json
             say("There are no schedules.")
         else:
             draw(schedule_table(found[:limit]))
-            if len(found) > limit:
-                say(f"These are the first {limit:,}; --limit shows more.", "dim")
+            mention_more(len(found), limit, "first")
 
     async def steer(runtime: Runtime) -> None:
         assert name is not None

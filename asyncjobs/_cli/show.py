@@ -10,6 +10,7 @@ from rich.table import Table
 from rich.text import Text
 from rich.tree import Tree
 
+from .._admin.filters import by_id_or_key
 from .._admin.formats import (
     as_json,
     call,
@@ -23,14 +24,13 @@ from .._admin.formats import (
     waiting,
 )
 from .._admin.outline import Branch, Outline, outline
-from .._admin.search import by_id_or_key
 from .._base.masking import masked
 from .._base.snapshot import HistoryEntry, Snapshot
 from .._base.text import printable
 from .._queries.waits import Wait
 from .._runtime.runtime import Runtime
 from .database import with_client
-from .output import console, draw, local_time, plain, print_json, status_text, table, text
+from .output import console, draw, local_time, masked_dict, print_json, status_text, table, text
 
 _LONGEST_ARGUMENT = 2000
 _LONGEST_NOTE = 100
@@ -55,9 +55,9 @@ def show(
             "steps_to_come": found.steps_to_come,
             "history": found.history,
             "has_more_history": found.has_more_history,
-            "failures": [plain(job) for job in found.failures],
+            "failures": [masked_dict(job) for job in found.failures],
         }
-        print_json(_plain(found) | whole)
+        print_json(_branch_dict(found) | whole)
         return
     draw(*_picture(found))
     for job in found.failures:
@@ -69,13 +69,13 @@ def show(
         draw("", text(f"{more:,} more failed: jobs --state failed --plan {id}", "dim"))
 
 
-def _plain(branch: Branch) -> dict[str, Any]:
-    return plain(branch.snapshot) | {
+def _branch_dict(branch: Branch) -> dict[str, Any]:
+    return masked_dict(branch.snapshot) | {
         "role": branch.role,
         "waits_for": branch.wait,
-        "members": [_plain(member) for member in branch.members],
+        "members": [_branch_dict(member) for member in branch.members],
         "more_members": branch.more,
-        "callbacks": [_plain(callback) for callback in branch.callbacks],
+        "callbacks": [_branch_dict(callback) for callback in branch.callbacks],
     }
 
 

@@ -19,7 +19,7 @@ from . import logs
 from .application import source_folders
 from .errors import EXPECTED, CommandError, one_line
 from .stopping import AT_ONCE, GRACEFULLY, LAST_MOMENT, StopRequests
-from .work import Orders, work
+from .work import WorkOptions, work
 
 _TICK = 0.1
 _LONGEST_PAUSE = 30.0
@@ -28,10 +28,10 @@ _STEADY = 10.0
 
 
 class Child:
-    def __init__(self, orders: Orders) -> None:
+    def __init__(self, options: WorkOptions) -> None:
         spawn = multiprocessing.get_context("spawn")
         self._pipe, theirs = spawn.Pipe()
-        self.process = spawn.Process(target=_serve, args=(orders, theirs), name="asyncjobs-worker")
+        self.process = spawn.Process(target=_serve, args=(options, theirs), name="asyncjobs-worker")
         self.process.start()
         theirs.close()
         self.started_at = time.monotonic()
@@ -57,8 +57,8 @@ class Child:
 
 
 class Supervisor:
-    def __init__(self, orders: Orders, size: int, reloads: bool) -> None:
-        self._orders, self._size, self._reloads = orders, size, reloads
+    def __init__(self, options: WorkOptions, size: int, reloads: bool) -> None:
+        self._options, self._size, self._reloads = options, size, reloads
         self._requests = StopRequests()
         self._children: list[Child] = []
         self._has_worked, self._status = False, 0
@@ -66,7 +66,7 @@ class Supervisor:
 
     def run(self) -> int:
         """Returns the exit status: 1 if a worker had to leave a job running as it stopped."""
-        logs.configure(self._orders.log_style)
+        logs.configure(self._options.log_style)
         try:
             with self._requests.taking_signals():
                 for changed in self._ticks():
@@ -88,7 +88,7 @@ class Supervisor:
             import watchfiles
 
             for changes in watchfiles.watch(
-                *source_folders(self._orders.app),
+                *source_folders(self._options.app),
                 watch_filter=watchfiles.PythonFilter(),
                 rust_timeout=int(_TICK * 1000),
                 yield_on_timeout=True,
@@ -100,7 +100,7 @@ class Supervisor:
             time.sleep(_TICK)
 
     def _is_ending(self) -> bool:
-        deadline = self._orders.deadline
+        deadline = self._options.deadline
         is_late = self._has_worked and deadline is not None and time.monotonic() >= deadline
         return bool(self._requests.urgency or is_late or not self._size)
 
@@ -114,7 +114,7 @@ class Supervisor:
                 self._bury(child)
         if not self._is_ending() and time.monotonic() >= self._next_start:
             for _ in range(self._size - len(self._children)):
-                self._children.append(Child(self._orders))
+                self._children.append(Child(self._options))
 
     def _bury(self, child: Child) -> None:
         if child.process.exitcode and "working" in child.said:
@@ -148,7 +148,7 @@ class Supervisor:
             child.ask_to_stop(GRACEFULLY)
 
 
-def _serve(orders: Orders, pipe: Connection) -> None:
+def _serve(options: WorkOptions, pipe: Connection) -> None:
     """A child's life."""
     requests = StopRequests()
 
@@ -164,7 +164,7 @@ def _serve(orders: Orders, pipe: Connection) -> None:
 
     threading.Thread(target=listen, name="asyncjobs-supervisor", daemon=True).start()
     try:
-        work(orders, requests, tell)
+        work(options, requests, tell)
     except KeyboardInterrupt:  # while the application was being imported
         pass
     except EXPECTED as error:

@@ -8,7 +8,8 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from logging import INFO, WARNING
 
-from .._admin.internals import WorkerControl, store_name
+from .._admin.internals import store_name
+from .._admin.worker_control import WorkerControl
 from .._base import log
 from .._plans.job import known_jobs
 from . import logs
@@ -17,7 +18,7 @@ from .stopping import AT_ONCE, StopRequests, exit_despite_jobs, exit_soon
 
 
 @dataclass(frozen=True)
-class Orders:
+class WorkOptions:
     app: str
     queues: tuple[str, ...] | None
     concurrency: int | None
@@ -33,23 +34,26 @@ def deadline_after(duration: float | None) -> float | None:
 
 
 def work(
-    orders: Orders,
+    options: WorkOptions,
     requests: StopRequests | None = None,
     tell: Callable[[str], object] = lambda _: None,
 ) -> None:
-    """`tell` hears "working" once it is, and "done" if it stops by its orders."""
-    runtime = load_runtime(orders.app)
-    worker = WorkerControl(runtime, orders.queues, orders.concurrency, orders.max_jobs)
-    logs.configure(orders.log_style)
+    """`tell` hears "working" once it is, and "done" if one of its options stops it."""
+    runtime = load_runtime(options.app)
+    worker = WorkerControl(runtime, options.queues, options.concurrency, options.max_jobs)
+    logs.configure(options.log_style)
     requests = requests or StopRequests()
     runner = asyncio.Runner()
     runner.get_loop()  # made now, or on Windows it would take the signals' wake-ups back
     with requests.taking_signals(), runner:
-        runner.run(_work(worker, orders, requests, tell))
+        runner.run(_work(worker, options, requests, tell))
 
 
 async def _work(
-    worker: WorkerControl, orders: Orders, requests: StopRequests, tell: Callable[[str], object]
+    worker: WorkerControl,
+    options: WorkOptions,
+    requests: StopRequests,
+    tell: Callable[[str], object],
 ) -> None:
     runtime, settings = worker.runtime, worker.settings
     loop, asked = asyncio.get_running_loop(), asyncio.Event()
@@ -80,9 +84,9 @@ async def _work(
             jobs=len(set(known_jobs.values())),
         )
         if not known_jobs:
-            log.event(WARNING, "no_jobs_known", remedy=f"import the jobs' modules in {orders.app}")
+            log.event(WARNING, "no_jobs_known", remedy=f"import the jobs' modules in {options.app}")
         tell("working")
-        reason = await _first(_endings(worker, orders) | {"signal": asked.wait()})
+        reason = await _first(_endings(worker, options) | {"signal": asked.wait()})
         if reason not in ("signal", "breakdown"):
             tell("done")
         if worker.running:
@@ -93,14 +97,14 @@ async def _work(
         exit_despite_jobs()  # Python would wait for them, and until then no other worker has them
 
 
-def _endings(worker: WorkerControl, orders: Orders) -> dict[str, Awaitable[object]]:
+def _endings(worker: WorkerControl, options: WorkOptions) -> dict[str, Awaitable[object]]:
     endings: dict[str, Awaitable[object]] = {"breakdown": worker.breakdown()}
-    if orders.stop_when_empty:
+    if options.stop_when_empty:
         endings["empty"] = worker.runtime.drain()
-    if orders.max_jobs is not None:
+    if options.max_jobs is not None:
         endings["max-jobs"] = worker.max_jobs_reached()
-    if orders.deadline is not None:
-        endings["max-time"] = asyncio.sleep(orders.deadline - time.monotonic())
+    if options.deadline is not None:
+        endings["max-time"] = asyncio.sleep(options.deadline - time.monotonic())
     return endings
 
 

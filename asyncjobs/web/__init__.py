@@ -6,7 +6,7 @@ Only the dashboard needs the `web` extra, so it is imported when it is asked for
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from ._progress import output_events, progress_events
+from ._streams import output_events, progress_events
 
 if TYPE_CHECKING:
     from aiohttp.web import Application

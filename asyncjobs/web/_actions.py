@@ -4,8 +4,9 @@ A button bears the time `as_of` which its page was read, and spares work that ha
 """
 
 from .._admin import actions
-from .._admin.internals import ref_of
-from .._admin.search import Slice, by_id_or_key, first, store_time
+from .._admin.filters import by_id_or_key
+from .._admin.internals import ref_of, store_time
+from .._admin.search import TimedSearch, first
 from .._admin.signals import send_typed
 from .._base.errors import NotFound
 from .._base.time import to_datetime
@@ -35,7 +36,9 @@ async def act_on_one(runtime: Runtime, request: Request, id: str, action: Action
 async def act_on_many(runtime: Runtime, request: Request, section: str) -> Page | Reply:
     choice, action = Choice.of(request, section), action_of(request)
     as_of, agreed, done = map(request.number, ("as_of", "of", "done"))
-    search = Slice(runtime, await choice.search(runtime, as_of), request.number("at"), _SECONDS)
+    search = TimedSearch(
+        runtime, await choice.search(runtime, as_of), _SECONDS, request.number("at")
+    )
     done += await actions.act_on_matches(runtime, search, action, as_of, agreed - done)
     if search.before and done < agreed:
         state = {"action": action, "as_of": as_of, "of": agreed, "done": done, "at": search.before}

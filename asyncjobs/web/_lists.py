@@ -4,25 +4,20 @@ from datetime import UTC
 from typing import NamedTuple
 
 from .._admin import actions
-from .._admin.search import (
-    JOB_FILTERS,
-    PLAN_FILTERS,
-    ErrorGroups,
-    Picked,
-    Slice,
-    job_selection,
-    plan_selection,
-    store_time,
-)
+from .._admin.error_groups import ErrorGroups
+from .._admin.filters import JOB_FILTERS, PLAN_FILTERS, by_id_or_key, job_selection, plan_selection
+from .._admin.internals import store_time
+from .._admin.search import Picked, TimedSearch, first
+from .._admin.trends import has_run
+from .._base.errors import NotFound
 from .._base.time import to_datetime
 from .._client.lookup import Search, position_of
 from .._queries.actions import ACTIONS, Action
 from .._queries.jobs import STATES
 from .._runtime.runtime import Runtime
-from ._http import Refusal, Request
-from ._rendering import Page
+from ._http import Refusal, Reply, Request, redirect
+from ._rendering import ROWS_A_PAGE, Page
 
-_ROWS_A_PAGE = 50
 _SECONDS = 0.04
 _PAGES_BACK = 50
 _QUICK_LOOK, _DEEP_LOOK = (_SECONDS, 2000), (10.0, 200_000)  # seconds, and failures
@@ -78,10 +73,10 @@ class Choice(NamedTuple):
 
 async def listing(runtime: Runtime, request: Request, section: str) -> Page:
     choice, now = Choice.of(request, section)._replace(picks=[]), await store_time(runtime)
-    before, room = request.number("before"), request.number("room") or _ROWS_A_PAGE
-    room, trail = min(room, _ROWS_A_PAGE), request.query.get("trail", "")
+    before, room = request.number("before"), request.number("room") or ROWS_A_PAGE
+    room, trail = min(room, ROWS_A_PAGE), request.query.get("trail", "")
     wanted = await choice.search(runtime, now)
-    search = Slice(runtime, wanted, request.number("at") or before, _SECONDS)
+    search = TimedSearch(runtime, wanted, _SECONDS, request.number("at") or before)
     found = [entry async for entry in search.entries(room + 1)]
 
     def url(**paging: object) -> str:
@@ -115,7 +110,9 @@ async def listing(runtime: Runtime, request: Request, section: str) -> Page:
 async def question(runtime: Runtime, request: Request, section: str) -> Page:
     choice, action = Choice.of(request, section), action_of(request)
     as_of = request.number("as_of") or await store_time(runtime)
-    search = Slice(runtime, await choice.search(runtime, as_of), request.number("at"), _SECONDS)
+    search = TimedSearch(
+        runtime, await choice.search(runtime, as_of), _SECONDS, request.number("at")
+    )
     reach = actions.Reach(request.number("chosen"), request.number("left"))
     reach.spreading = request.number("spreading")
     await actions.count(search, action, as_of, reach)
@@ -127,7 +124,7 @@ async def errors(runtime: Runtime, request: Request) -> Page:
     filters = Choice.of(request, "jobs").filters | {"state": "failed"}
     is_deep, now = bool(request.number("deep")), await store_time(runtime)
     seconds, most = _DEEP_LOOK if is_deep else _QUICK_LOOK
-    search = Slice(runtime, await job_selection(runtime, filters, UTC), None, seconds)
+    search = TimedSearch(runtime, await job_selection(runtime, filters, UTC), seconds)
     groups = ErrorGroups()
     await groups.add(search, most)
     values = {
@@ -137,6 +134,17 @@ async def errors(runtime: Runtime, request: Request) -> Page:
         "is_partial": bool(search.before),
     }
     return Page("errors", values | {"filters": filters, "deep": is_deep, "now": to_datetime(now)})
+
+
+async def find(runtime: Runtime, request: Request) -> Reply:
+    """Go to the work with an id or a key, or to the jobs with a name or with text in arguments."""
+    text = request.query.get("q", "")
+    try:
+        return redirect(request.url(f"work/{(await by_id_or_key(runtime, text)).id}"))
+    except NotFound:
+        named = TimedSearch(runtime, await job_selection(runtime, {"name": text}, None), _SECONDS)
+    is_name = await first(named.entries(1), 1) or await has_run(runtime, text.strip())
+    return redirect(request.url("jobs", **{"name" if is_name else "search": text.strip()}))
 
 
 def action_of(request: Request) -> Action:

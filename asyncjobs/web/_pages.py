@@ -3,19 +3,19 @@
 import secrets
 
 from .._admin import trends as aggregates
+from .._admin.filters import by_id_or_key
+from .._admin.internals import store_time
 from .._admin.outline import outline
-from .._admin.search import Slice, by_id_or_key, first, job_selection, store_time
-from .._base.errors import NotFound
+from .._admin.search import first
 from .._base.time import to_datetime
 from .._queries.schedules import run_tag
 from .._runtime.runtime import Runtime
 from ._assets import assets
 from ._chart import chart
-from ._http import Refusal, Reply, Request, redirect
-from ._rendering import Page
+from ._http import Refusal, Reply, Request
+from ._rendering import ROWS_A_PAGE, Page
 from ._timeline import Timeline
 
-_ROWS_A_PAGE = 50
 _SCHEDULES_A_PAGE, _LAST_RUNS = 20, 5
 
 
@@ -32,15 +32,15 @@ async def plan(runtime: Runtime, request: Request, id: str) -> Page:
         start=max(0, request.number("from") - 1),
         history_start=request.number("history"),
         output_before=request.number("output"),
-        limit=_ROWS_A_PAGE,
-        history_limit=_ROWS_A_PAGE,
+        limit=ROWS_A_PAGE,
+        history_limit=ROWS_A_PAGE,
     )
     now, status = to_datetime(found.as_of), found.snapshot.status
     values = {
         "outline": found,
         "now": now,
         "timeline": Timeline(found, now),
-        "page_size": _ROWS_A_PAGE,
+        "page_size": ROWS_A_PAGE,
         "nonce": secrets.token_hex(8),
     }
     undone = ["restart" if status in ("stopping", "stopped") else "stop"]
@@ -50,12 +50,12 @@ async def plan(runtime: Runtime, request: Request, id: str) -> Page:
 async def trends(runtime: Runtime, request: Request) -> Page:
     period, by = request.query.get("period") or "hour", request.query.get("by") or "job"
     start = request.number("start")
-    found = await aggregates.trends(runtime, period, by, start, _ROWS_A_PAGE + 1)
+    found = await aggregates.trends(runtime, period, by, start, ROWS_A_PAGE + 1)
     values = {
-        "trends": [(each, chart(each.activity)) for each in found[:_ROWS_A_PAGE]],
-        "has_more": len(found) > _ROWS_A_PAGE,
+        "trends": [(each, chart(each.activity)) for each in found[:ROWS_A_PAGE]],
+        "has_more": len(found) > ROWS_A_PAGE,
         "periods": aggregates.PERIODS,
-        "page_size": _ROWS_A_PAGE,
+        "page_size": ROWS_A_PAGE,
     }
     return Page("trends", values | {"period": period, "by": by, "start": start})
 
@@ -74,17 +74,6 @@ async def schedules(runtime: Runtime, request: Request) -> Page:
     }
     is_paused = any(s.paused and s.name == request.query.get("about") for s in shown)
     return Page("schedules", values, ["resume" if is_paused else "pause"])
-
-
-async def find(runtime: Runtime, request: Request) -> Reply:
-    """Go to the work with an id or a key, or to the jobs with a name or with text in arguments."""
-    text = request.query.get("q", "")
-    try:
-        return redirect(request.url(f"work/{(await by_id_or_key(runtime, text)).id}"))
-    except NotFound:
-        named = Slice(runtime, await job_selection(runtime, {"name": text}, None), None, 0.04)
-    is_name = await first(named.entries(1), 1) or await aggregates.has_run(runtime, text.strip())
-    return redirect(request.url("jobs", **{"name" if is_name else "search": text.strip()}))
 
 
 async def static(runtime: Runtime, request: Request, name: str) -> Reply:

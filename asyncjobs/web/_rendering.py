@@ -16,6 +16,8 @@ from ._http import Reply, Request
 with needing_the_extra():
     import jinja2
 
+ROWS_A_PAGE = 50
+
 # A URL chooses among these, so that no link can put its own words on a page.
 _NOTICES = {
     "cancel": "Cancelled{what}. Running jobs are interrupted, and then the clean-up runs.",

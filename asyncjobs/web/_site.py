@@ -27,7 +27,7 @@ _ROUTES: list[tuple[str, str, Callable[..., Awaitable[Page | Reply]]]] = [
     ("GET", "errors", _lists.errors),
     ("GET", "trends", _pages.trends),
     ("GET", "schedules", _pages.schedules),
-    ("GET", "find", _pages.find),
+    ("GET", "find", _lists.find),
     ("GET", "static/([^/]+)", _pages.static),
     ("POST", "(jobs|work)/act", _actions.act_on_many),
     ("GET", "work/([^/]+)", _pages.plan),

@@ -30,6 +30,7 @@ def test_each_commands_help_has_examples_that_it_accepts(invoke):
             commands[name].make_context(name, args)
 
 
+@pytest.mark.skipif(not hasattr(sys, "set_lazy_imports"), reason="no lazy imports before 3.15")
 def test_help_imports_nothing_that_only_commands_need():
     script = "import sys, atexit; atexit.register(lambda: print(*sys.modules))\n"
     script += "from asyncjobs._cli import main; main()"

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from asyncjobs import batch
-from asyncjobs.web import _progress, progress_events
+from asyncjobs.web import _streams, progress_events
 
 from ..support.waiting import listed, reaches
 from .jobs import broken, echo, hangs
@@ -17,7 +17,7 @@ def data(event):
 
 @pytest.fixture
 def endless_streams(monkeypatch):
-    monkeypatch.setattr(_progress, "_LIFETIME", 3600)
+    monkeypatch.setattr(_streams, "_LIFETIME", 3600)
 
 
 async def test_it_follows_work_to_its_end_and_tells_only_numbers(runtime, endless_streams):
@@ -35,7 +35,7 @@ async def test_it_follows_work_to_its_end_and_tells_only_numbers(runtime, endles
 
 
 async def test_it_ends_by_itself_but_not_before_its_first_event(runtime, monkeypatch):
-    monkeypatch.setattr(_progress, "_LIFETIME", 0)
+    monkeypatch.setattr(_streams, "_LIFETIME", 0)
     handle = await runtime.dispatch(echo().options(delay=3600))
     assert [data(event)["status"] for event in await listed(progress_events(handle))] == ["pending"]
 

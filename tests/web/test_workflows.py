@@ -4,7 +4,7 @@ import json
 import re
 
 from asyncjobs import PREVIOUS, batch, chain, race, sleep
-from asyncjobs.web import _progress, output_events
+from asyncjobs.web import _streams, output_events
 
 from ..support.waiting import listed, until
 from .jobs import approval, asks, compensates, echo, gives_up, tells
@@ -76,12 +76,12 @@ async def test_output_events_resume_and_end(runtime, monkeypatch):
 
     handle = await runtime.dispatch(asks())
     await until(lambda: listed(runtime.find_jobs("waiting")))
-    monkeypatch.setattr(_progress, "_LIFETIME", 0.05)
+    monkeypatch.setattr(_streams, "_LIFETIME", 0.05)
     first, second = await until(lambda: events("not a position"))
     assert first.startswith("id: 1\ndata: ") and second.startswith("id: 2\n")
     assert json.loads(first.partition("data: ")[2])["value"] == "<i>line 0\n"
 
-    monkeypatch.setattr(_progress, "_LIFETIME", 3600)
+    monkeypatch.setattr(_streams, "_LIFETIME", 3600)
     await handle.send(approval, {"ok": True})
     again, end = await events("1")
     assert again == second and end.endswith('event: end\ndata: {"status": "completed"}')

@@ -34,7 +34,7 @@ def progress_events(handle: Handle[Any]) -> AsyncIterator[bytes]:
     seconds, or if the work is deleted. A browser's `EventSource` reconnects by itself.
     """
     _require_handle(handle, "progress_events")
-    return _events(handle)
+    return _progress(handle)
 
 
 def output_events(handle: Handle[Any], after: int | str | None = None) -> AsyncIterator[bytes]:
@@ -75,7 +75,7 @@ async def _output(handle: Handle[Any], after: int) -> AsyncIterator[bytes]:
             yield b"id: %d\ndata: %s\n\n" % (entry.position, msgspec.json.encode(entry))
 
 
-async def _events(handle: Handle[Any]) -> AsyncIterator[bytes]:
+async def _progress(handle: Handle[Any]) -> AsyncIterator[bytes]:
     clock, changes = asyncio.get_running_loop().time, handle.watch()
     deadline, last = clock() + _LIFETIME, None
     with contextlib.suppress(*_INTERRUPTIONS):

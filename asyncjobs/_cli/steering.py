@@ -1,13 +1,13 @@
-"""The commands that change one thing: the schema, a plan or a queue."""
+"""The commands that change one plan."""
 
-from collections.abc import Awaitable, Callable, Collection, Iterable
+from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
 
 from .._admin.bulk import finish_postponed
 from .._admin.durations import parse_start
-from .._admin.internals import client_of, ref_of, store_address, store_name
-from .._admin.search import by_id_or_key
+from .._admin.filters import by_id_or_key
+from .._admin.internals import client_of, ref_of, store_address
 from .._admin.signals import send_typed
 from .._client.handle import Handle
 from .._queries.actions import cancelled_with
@@ -18,14 +18,6 @@ from .application import load_runtime
 from .database import with_client
 from .errors import CommandError
 from .output import local_time, say
-from .parameters import comma_separated
-
-
-def setup(db: str | None) -> None:
-    async def report(runtime: Runtime) -> None:
-        say(f"{store_name(runtime)} is ready.", "green")
-
-    with_client(db, report, create=True)
 
 
 def cancel(db: str | None, id: str, interrupt: bool) -> None:
@@ -97,35 +89,6 @@ def send(
         return f"Sent {name} to {title}."
 
     _steer(db, id, act)
-
-
-def pause(db: str | None, typed: str) -> None:
-    async def act(runtime: Runtime) -> None:
-        in_use = (await runtime.stats()).queues
-        for queue in _queues_meant(typed, in_use):
-            await runtime.pause(queue)
-            note = "" if queue in in_use else " No job is waiting in it at present."
-            say(f"Paused the queue {queue}.{note}")
-
-    with_client(db, act)
-
-
-def resume(db: str | None, typed: str) -> None:
-    async def act(runtime: Runtime) -> None:
-        paused = [name for name, each in (await runtime.stats()).queues.items() if each.paused]
-        for queue in _queues_meant(typed, paused):
-            await runtime.resume(queue)
-            if queue in paused:
-                say(f"Resumed the queue {queue}.")
-            else:
-                say(f"The queue {queue} was not paused. Paused: {', '.join(paused) or 'none'}.")
-
-    with_client(db, act)
-
-
-def _queues_meant(typed: str, known: Collection[str]) -> Iterable[str]:
-    """A list, as `work --queue` takes it, unless a queue has that very name."""
-    return [typed] if typed in known else comma_separated([typed]) or ()
 
 
 def _steer(db: str | None, id: str, act: Callable[[Handle[Any], str], Awaitable[str]]) -> None:

@@ -25,16 +25,16 @@ def embed(group: Any, program: str, app: str) -> None:
         if "db" in parameters:
             parameters["db"].hidden = True
     for command in (group, *group.commands.values()):
-        command.help = spelt(command.help or "")
-        command.epilog = spelt(_SUPPLIED.sub("", command.epilog or ""))
+        command.help = as_invoked(command.help or "")
+        command.epilog = as_invoked(_SUPPLIED.sub("", command.epilog or ""))
 
 
-def spelt(text: str) -> str:
+def as_invoked(text: str) -> str:
     """Text that suggests commands, with those as the user must type them."""
-    return text if _embedded_as is None else _SUGGESTION.sub(_respelt, text)
+    return text if _embedded_as is None else _SUGGESTION.sub(_reworded, text)
 
 
-def _respelt(suggestion: re.Match[str]) -> str:
+def _reworded(suggestion: re.Match[str]) -> str:
     name, rest = suggestion.groups()
     if name not in _takes_app and name != "COMMAND":
         return suggestion[0]
