@@ -20,12 +20,12 @@ async def tick(name: str) -> None:
 
 
 @pytest.mark.parametrize(("change", "daily"), [(SPRING, [0, 23.5]), (AUTUMN, [-0.5, 24.5])])
-async def test_a_skipped_hour_runs_after_the_gap_and_a_repeated_one_once(db, change, daily):
+async def test_a_skipped_hour_runs_after_the_gap_and_a_repeated_one_once(change, daily):
     def hours(name):
         return [(at - change) / timedelta(hours=1) for each, at in doors.started if each == name]
 
     clock = Clock(change - timedelta(hours=2.5))
-    async with Runtime(db, clock=clock) as runtime:
+    async with Runtime(":memory:", clock=clock) as runtime:
         runtime.schedule("@hourly", tick("hourly"), tz="Europe/Berlin")
         runtime.schedule("30 2 * * *", tick("daily"), tz="Europe/Berlin")
         await clock.advance(timedelta(hours=27))

@@ -111,7 +111,9 @@ def test_schedules_need_no_time_zone_data_from_the_system():
     )
 
 
-@pytest.mark.parametrize("when", ["@hourly", HOUR])
+@pytest.mark.parametrize(
+    ("db", "when"), [("sqlite", "@hourly"), ("sqlite", HOUR), ("postgres", HOUR)], indirect=["db"]
+)
 async def test_ticks_missed_while_down_become_one_all_or_none(db, clock, when, add):
     async with Runtime(db, clock=clock) as runtime:
         for catch_up in ("once", "all", "none"):

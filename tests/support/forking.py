@@ -20,7 +20,7 @@ from pathlib import Path
 
 import psutil
 
-_PRELOADED = (
+PRELOADED = (
     "anyio._backends._asyncio",
     "asyncjobs._runtime.session",
     "asyncjobs._stores.postgres.store",
@@ -77,7 +77,7 @@ def _reap(*_):
 
 def _serve():
     """Returns only in a child, with the module that it is to run."""
-    for name in _PRELOADED:
+    for name in PRELOADED:
         importlib.import_module(name)
     gc.freeze()  # or each child's collector would copy every page
     signal.signal(signal.SIGCHLD, _reap)

@@ -21,7 +21,7 @@ from .plans import random_plan
 from .sharing import Sharing
 from .stored import results_since
 
-_IN_FLIGHT = 150
+_KILL_INTERVAL = 0.4
 
 
 @dataclass
@@ -32,25 +32,35 @@ class Round:
 
 
 async def run_round(
-    db, postgres, seed, seconds, *, kill_interval=0.4, with_faults=True, sabotage=None, patience=120
+    db,
+    postgres,
+    seed,
+    seconds,
+    *,
+    plans=150,
+    orders=20,
+    with_faults=True,
+    sabotage=None,
+    patience=120,
 ):
+    """`plans` and `orders` are how many of each are under way at once."""
     with tempfile.TemporaryDirectory(prefix="asyncjobs-torture-") as folder:
         with ledger.collecting(folder) as pipe:
             async with Runtime(db, work=False) as client:
                 user = User(client, Random(f"plans {seed}"))
                 sharing = Sharing(user, Random(f"sharing {seed}"))
-                orders = Orders(client, Random(f"orders {seed}"), user.counts)
+                shop = Orders(client, Random(f"orders {seed}"), user.counts)
                 Faults.prepare(db, postgres)
                 fleet = Fleet(db, pipe, 3 if with_faults else 1, sabotage)
                 faults = Faults(Random(f"faults {seed}"), fleet, db, postgres)
                 problems = []
                 try:
                     async with asyncio.TaskGroup() as tasks:
-                        tasks.create_task(user.keep_busy(seconds, steers=with_faults))
+                        tasks.create_task(user.keep_busy(seconds, plans, steers=with_faults))
                         tasks.create_task(sharing.keep_busy(seconds))
                         if with_faults:
-                            tasks.create_task(orders.keep_busy(seconds, patience))
-                            tasks.create_task(faults.inflict(seconds, kill_interval))
+                            tasks.create_task(shop.keep_busy(seconds, patience, orders))
+                            tasks.create_task(faults.inflict(seconds, _KILL_INTERVAL))
                         if with_faults and postgres is None:
                             problems = await write_beside(db, user, Random(seed), seconds)
                     endings, crashed = await user.settle(patience)
@@ -60,7 +70,7 @@ async def run_round(
     checker = Checker(lines, user.facts, endings, crashed, results)
     problems += checker.check() + [f"bug: a worker exited with {code}" for code in deaths]
     problems += sharing.check(checker.runs, lines)
-    found, user.counts["orders fully judged"] = check_orders(orders.all, checker.runs, lines)
+    found, user.counts["orders fully judged"] = check_orders(shop.all, checker.runs, lines)
     problems += found
     statuses = Counter(final.status.value for final in endings.values() if final is not None)
     totals = Counter(jobs=checker.job_count, plans=len(endings))
@@ -76,14 +86,14 @@ class User:
         self._tags = (f"p{number}" for number in itertools.count())
         self.facts, self.counts = {}, Counter()
 
-    async def keep_busy(self, seconds, *, steers):
+    async def keep_busy(self, seconds, at_once, *, steers):
         loop = asyncio.get_running_loop()
-        deadline, room = loop.time() + seconds, asyncio.Semaphore(_IN_FLIGHT)
+        deadline, room = loop.time() + seconds, asyncio.Semaphore(at_once)
         following = set()
         with contextlib.suppress(TimeoutError):
             while True:
                 # However short the round or slow the machine, the first ones are all dispatched.
-                async with asyncio.timeout_at(deadline if len(following) >= _IN_FLIGHT else None):
+                async with asyncio.timeout_at(deadline if len(following) >= at_once else None):
                     await room.acquire()
                     await asyncio.sleep(0)
                 plan, facts = random_plan(self._random, next(self._tags))

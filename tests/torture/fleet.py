@@ -12,6 +12,7 @@ import uvloop
 from asyncjobs import Runtime, StoreError
 from asyncjobs._stores import presence
 
+from ..support.forking import PRELOADED
 from . import jobs, ledger, orders, sharing  # noqa: F401 - defines the jobs
 
 LEASE = 3.0
@@ -19,7 +20,7 @@ LEASE = 3.0
 
 # Forked from a server that has done the imports, a replacement is at work in milliseconds.
 _context = multiprocessing.get_context("forkserver")
-_context.set_forkserver_preload([__name__, "asyncjobs._stores.postgres.store"])
+_context.set_forkserver_preload([__name__, *PRELOADED])
 
 
 class Fleet:

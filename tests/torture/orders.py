@@ -34,7 +34,6 @@ from .jobs import ORDER, VALUE_LENGTH, Planned, noted
 EMITTED = 3
 MOST_DIVERGENCES = 3
 NOTHING = "0" * VALUE_LENGTH
-_IN_FLIGHT = 20
 _NEVER = 1e12
 
 answer = Signal("answer", str)
@@ -125,7 +124,7 @@ class Orders:
         self._tags = (f"{ORDER}{number}" for number in itertools.count())
         self.all = []
 
-    async def keep_busy(self, seconds, patience):
+    async def keep_busy(self, seconds, patience, at_once=20):
         """Each sends one, however short the round. All are followed until they have ended."""
         deadline = (loop := asyncio.get_running_loop()).time() + seconds
 
@@ -139,7 +138,7 @@ class Orders:
 
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout_at(deadline + patience):
-                await asyncio.gather(*(repeat() for _ in range(_IN_FLIGHT)))
+                await asyncio.gather(*(repeat() for _ in range(at_once)))
 
     def new_order(self):
         form = self._random.choice(["chain", "plain", "tidy", "guarded", "unguarded"])

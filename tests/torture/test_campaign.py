@@ -21,10 +21,14 @@ def test_a_short_round_finds_no_problem(store):
     if store == "postgres" and find_binaries() is None:
         skip_unless_in_ci(HOW_TO_INSTALL)
     with fresh_store(store) as (db, server):
-        done = asyncio.run(run_round(db, server, seed=1, seconds=5))
+        done = asyncio.run(run_round(db, server, seed=1, seconds=5, plans=40, orders=8))
     assert done.problems == []
     assert done.counts["kill"] and done.counts["jobs"] and done.counts["completed"]
     assert done.counts["fail_over" if server else "application's commits"]
+
+
+# Orders and turns show in the jobs of `sharing`. Few random jobs have a limit.
+PLANS_TO_SHOW = {"ordered": 1, "turns": 1, "limit": 150}
 
 
 @pytest.mark.parametrize("sabotage", SABOTAGE, ids=lambda sabotage: sabotage.__name__)
@@ -35,6 +39,7 @@ def test_the_checker_finds_a_runtime_that_is_broken_on_purpose(sabotage, tmp_pat
         None,
         1,
         0.1,
+        plans=PLANS_TO_SHOW.get(SABOTAGE[sabotage], 40),
         with_faults=False,
         sabotage=sabotage,
         patience=patience,

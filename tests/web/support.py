@@ -27,7 +27,15 @@ OWN_PAGE = {"Sec-Fetch-Site": "same-origin"}
 
 _QUIET_CHROMIUM = (
     "--disable-gpu --disable-quic --no-first-run --disable-background-networking "
-    "--disable-component-update --disable-sync"
+    "--disable-component-update --disable-sync "
+    # Nobody sees its frames or its toolbar, which cost as much as the pages do.
+    "--disable-smooth-scrolling --disable-gpu-rasterization --disable-software-rasterizer "
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,"
+    "WebUIReloadButton,SpareRendererForSitePerProcess,RenderDocument,"
+    # That option replaces Playwright's own, so these are from its list.
+    "AimEnabled,AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose,HttpsUpgrades,"
+    "HttpsFirstBalancedModeAutoEnable,LensOverlay,MediaRouter,NetworkTimeServiceQuerying,"
+    "OptimizationHints,PaintHolding,PreconnectToSearch"
 )
 
 

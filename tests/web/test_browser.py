@@ -218,8 +218,9 @@ async def test_jobs_are_searched_chosen_and_changed_by_keyboard(
     browser, local_runtime, base, monkeypatch, width
 ):
     async def go_to(name, role="button"):
-        control = page.get_by_role(role, name=name, exact=True).first
-        await control.wait_for()
+        named = page.get_by_role(role, name=name, exact=True).first
+        await named.wait_for()
+        control = await named.element_handle()  # a search by role for each key would be slow
         for _ in range(80):
             if await control.evaluate("control => control === document.activeElement"):
                 return
