@@ -67,9 +67,11 @@ def _without_redundant_pairs(items):
         return params.get("anyio_backend") == "uvloop", store == "postgres"
 
     crossed = {item.function for item in items if all(pair(item))}
-    return [item for item in items if item.function not in crossed or len(set(pair(item))) == 1]
+    mixed = {item for item in items if any(pair(item)) and not all(pair(item))}
+    return [item for item in items if not (item in mixed and item.function in crossed)]
 
 
+@pytest.hookimpl(trylast=True)  # after -k, so that "not uvloop" keeps every store
 def pytest_collection_modifyitems(config, items):
     if not WINDOWS:  # which has one loop
         items[:] = _without_redundant_pairs(items)
