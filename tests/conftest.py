@@ -1,5 +1,4 @@
 import contextlib
-import gc
 import os
 import sys
 from fnmatch import fnmatchcase
@@ -44,10 +43,6 @@ def _name_of(item):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "without_tables: `db` has never been opened")
-
-
-def pytest_collection_finish():
-    gc.freeze()  # every full collection would walk all that the tests import
 
 
 def pytest_ignore_collect(collection_path):

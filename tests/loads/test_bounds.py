@@ -14,7 +14,7 @@ from ..support.waiting import deadline, ended, result, until
 from .tools import MB, Gauge, memory_below
 
 # Each value is far below the limit on one, and together they are twice what a group may be.
-COUNT, SIZE, LARGEST_GROUP = 50, 2 * MB, 50 * MB
+COUNT, SIZE, LARGEST_GROUP = 50, 1 * MB, 25 * MB
 
 
 def large(number):
