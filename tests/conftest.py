@@ -1,4 +1,6 @@
+import contextlib
 import os
+import sys
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -10,6 +12,7 @@ from asyncjobs import Runtime
 from . import not_on_windows
 from .support.ledger import Ledger
 from .support.postgres import HOW_TO_INSTALL, LentPostgres, Postgres, find_binaries
+from .support.ready import ReadyFiles, ReadySchemas
 from .support.system import WINDOWS
 from .support.workers import Workers
 
@@ -24,6 +27,7 @@ settings.load_profile("seeded")
 
 # Some images set this. Each of the hundreds of processes that tests start would compile anew.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 
 
 def _is_left_out(test):
@@ -33,22 +37,39 @@ def _is_left_out(test):
 
 def _name_of(item):
     """Its id, ending in "uvloop" if it asks for that in a parameter that the id does not show."""
-    backend = item.callspec.params.get("anyio_backend") if hasattr(item, "callspec") else None
+    backend = _params_of(item).get("anyio_backend")
     return item.nodeid.removeprefix("tests/") + "uvloop" * ("'use_uvloop': True" in repr(backend))
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "without_tables: `db` has never been opened")
 
 
 def pytest_ignore_collect(collection_path):
     return _is_left_out(collection_path.relative_to(Path(__file__).parent).as_posix()) or None
 
 
-def _is_redundant(item):
-    """Of two stores on two loops, three pairs vary each. The handles' tests have the fourth."""
-    params = item.callspec.params if hasattr(item, "callspec") else {}
-    return params.get("anyio_backend") == "uvloop" and params.get("db") == "postgres"
+def _params_of(item):
+    return item.callspec.params if hasattr(item, "callspec") else {}
 
 
+def _without_redundant_pairs(items):
+    """A test of every store on both loops keeps SQLite on asyncio's and PostgreSQL on uvloop."""
+
+    def pair(item):
+        params = _params_of(item)
+        store = params.get("db") or params.get("any_db")
+        return params.get("anyio_backend") == "uvloop", store == "postgres"
+
+    crossed = {item.function for item in items if all(pair(item))}
+    mixed = {item for item in items if any(pair(item)) and not all(pair(item))}
+    return [item for item in items if not (item in mixed and item.function in crossed)]
+
+
+@pytest.hookimpl(trylast=True)  # after -k, so that "not uvloop" keeps every store
 def pytest_collection_modifyitems(config, items):
-    items[:] = [item for item in items if not _is_redundant(item)]
+    if not WINDOWS:  # which has one loop
+        items[:] = _without_redundant_pairs(items)
     left_out = {item for item in items if _is_left_out(_name_of(item))}
     config.hook.pytest_deselected(items=list(left_out))
     items[:] = [item for item in items if item not in left_out]
@@ -75,10 +96,26 @@ def postgres():
         yield server
 
 
+@pytest.fixture(scope="session")
+def ready_schemas(postgres):
+    with contextlib.closing(ReadySchemas(postgres)) as schemas:
+        yield schemas
+
+
+@pytest.fixture(scope="session")
+def ready_files(tmp_path_factory):
+    return ReadyFiles(tmp_path_factory.mktemp("ready"))
+
+
 def _new_db(store, request):
+    fixture = request.getfixturevalue
+    if store == "memory":
+        return ":memory:"
+    is_bare = request.node.get_closest_marker("without_tables")
     if store == "postgres":
-        return request.getfixturevalue("postgres").new_schema()
-    return ":memory:" if store == "memory" else str(request.getfixturevalue("tmp_path") / "jobs.db")
+        return fixture("postgres").new_schema() if is_bare else fixture("ready_schemas").take()
+    path = fixture("tmp_path") / "jobs.db"
+    return str(path) if is_bare else fixture("ready_files").copy_to(path)
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
