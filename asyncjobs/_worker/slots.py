@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 MOST_CLAIMS = 500
 """In one transaction. It bounds how long a cancel or another's dispatch waits for the worker."""
 
-_WAVE = 16
+_WAVE = 24
 """How many start in one turn of the loop. The application gets its turns in between, and short jobs
 end before the garbage collector has seen them."""
 
