@@ -195,3 +195,17 @@ async def test_a_transaction_that_cannot_see_a_newer_key_is_told_to_retry(client
         await app.begin()
         assert await client.dispatch(welcome("ada"), key="ada", connection=app.connection) == first
         await app.end("commit")
+
+
+async def test_a_transaction_that_has_not_read_waits_for_sqlites_write_lock(tmp_path):
+    db = tmp_path / "jobs.db"
+    async with Runtime(db, work=False) as runtime, aiosqlite.connect(db) as other:
+        await other.execute("BEGIN IMMEDIATE")
+        async with aiosqlite.connect(db) as app:
+            await app.execute("BEGIN")
+            dispatching = asyncio.create_task(runtime.dispatch(welcome("ada"), connection=app))
+            assert not (await asyncio.wait([dispatching], timeout=0.2))[0]
+            await other.commit()
+            handle = await dispatching
+            await app.commit()
+        assert (await handle.snapshot()).status == "pending"

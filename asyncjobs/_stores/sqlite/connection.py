@@ -85,13 +85,13 @@ class BorrowedDriver:
         self._connection = connection
 
     async def first(self, sql: str, params: Sequence[Any]) -> Any:
-        rows, _ = await self._run(sql, params)
+        rows, _ = await self.run(sql, params)
         return rows[0][0] if rows else None
 
     async def width(self, sql: str, params: Sequence[Any]) -> int:
-        return len((await self._run(sql, params))[1])
+        return len((await self.run(sql, params))[1])
 
-    async def _run(self, sql: str, params: Sequence[Any]) -> tuple[list[Any], Sequence[Any]]:
+    async def run(self, sql: str, params: Sequence[Any]) -> tuple[list[Any], Sequence[Any]]:
         """The rows, and the columns."""
         cursor = await settled(self._connection.execute(sql, _Unlogged(params)))
         try:

@@ -18,9 +18,8 @@ Borrowed = aiosqlite.Connection | sqlite3.Connection
 
 
 async def check_database(connection: Borrowed, path: Path) -> None:
-    main = await BorrowedDriver(connection).first(
-        "SELECT file FROM pragma_database_list WHERE name = 'main'", ()
-    )
+    # Not a SELECT. After one, the transaction would fail at a held write lock instead of waiting.
+    [(_, _, main), *_], _ = await BorrowedDriver(connection).run("PRAGMA database_list", ())
     if not main or not (path.exists() and path.samefile(main)):
         raise InvalidState(f"connection= is to another database than {path}")
 
