@@ -84,7 +84,8 @@ def claim(node: Node, worker: int, claim_id: int, now: int) -> None:
     """An odd `claim_id` says that the worker has no slot for the job yet."""
     node.stage, node.status, node.worker = CLAIMED, "running", worker
     if not node.state.has_steps or node.started_at is None:
-        node.started_at = now
+        # On PostgreSQL, a transaction also sees work that was stored after it read the clock.
+        node.started_at = max(now, node.state.run_at or 0, node.created_at)
     node.claim_id = claim_id
     node.line = node.due = node.unique_key = None  # an equal call from now on needs its own run
 

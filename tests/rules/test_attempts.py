@@ -73,3 +73,12 @@ def test_a_checkpoint_clears_the_count_of_crashes():
         plan.report("a", "running", checkpoint="1")
         plan.report("a", "crashed", was_newest=True)
     assert plan.root.line.startswith(lines.READY)
+
+
+def test_a_claim_that_read_the_clock_early_does_not_start_a_step_before_it_was_reached():
+    plan = Played(chain(do("a"), do("b")))
+    plan.advance(SECOND)
+    plan.complete("a")
+    plan.advance(-1000)
+    plan.claim("b")
+    assert plan["b"].started_at == plan["a"].finished_at
