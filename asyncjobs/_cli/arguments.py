@@ -19,6 +19,7 @@ from .._base.text import nearest
 from .._plans.job import Call, Job
 from .._values.annotations import bare_options
 from .._values.codec import Codec, Unfit
+from .._values.scope import signature_of
 from .errors import CommandError
 
 _TRUTHS = dict.fromkeys(["true", "yes", "on", "1"], "true") | dict.fromkeys(
@@ -49,7 +50,7 @@ def make_call(job: Job[..., Any], assignments: Iterable[str]) -> Call[Any]:
         named[name] = _read(job, name, typed)
 
     positional = []
-    for parameter in inspect.signature(job.fn).parameters.values():
+    for parameter in signature_of(job.fn).parameters.values():
         value = named.get(parameter.name, parameter.default)
         if parameter.kind is not parameter.POSITIONAL_ONLY or value is parameter.empty:
             break

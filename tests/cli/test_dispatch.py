@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import pydantic
 import pytest
@@ -14,7 +14,15 @@ from asyncjobs import Runtime, job
 from . import app
 from .app import APP
 
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
 received = []
+
+
+@job(name="shop.unresolved")
+async def unresolved(value: Sequence[int]):
+    return value
 
 
 class Size(enum.Enum):
@@ -95,6 +103,10 @@ def test_a_value_is_read_by_its_annotation(invoke, in_memory, assignment, expect
     result = invoke("dispatch", APP, "shop.typed", assignment, "--wait").json
     assert repr(received.pop()[assignment.partition("=")[0]]) == repr(expected)
     assert result == ({"zip": "01"} if assignment.startswith("address") else None)
+
+
+def test_an_annotation_that_is_only_for_type_checkers_counts_as_none(invoke, in_memory):
+    assert invoke("dispatch", APP, "shop.unresolved", "value=[1]", "--wait").json == [1]
 
 
 def test_wrong_jobs_and_arguments_are_refused_without_quoting_values(invoke, in_memory):
