@@ -7,6 +7,7 @@ from collections.abc import Callable, Coroutine, Hashable, Iterable
 from typing import (
     Any,
     ClassVar,
+    Final,
     NamedTuple,
     Protocol,
     Unpack,
@@ -158,7 +159,7 @@ class Call[R](Plan[R]):
     """Tells apart the calls of a collected job that must not run together. None for PREVIOUS."""
 
     def __init__(self, job: Job[..., R], args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
-        self.job = job
+        self.job: Final = job
         self.name = job.name
         self.args = args
         self.kwargs = kwargs

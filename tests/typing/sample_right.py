@@ -191,3 +191,29 @@ async def containers(runtime: Runtime) -> None:
             assert_type(result, Path)
     async for snapshot in runtime.find(status="failed", name=count):
         assert_type(snapshot, Snapshot)
+
+
+def a_narrower_result_will_do(
+    a_call: asyncjobs.Call[int],
+    a_job: asyncjobs.Job[[str], int],
+    a_batch: asyncjobs.Batch[int],
+    a_chain: asyncjobs.Chain[int],
+    a_flow: asyncjobs.Flow[int],
+    a_race: asyncjobs.Race[int],
+    a_wait: asyncjobs.Wait[int],
+    a_handle: asyncjobs.Handle[int],
+    a_blocking: asyncjobs.BlockingHandle[int],
+    a_workflow: asyncjobs.Workflow[[str], int],
+) -> tuple[
+    asyncjobs.Call[object],
+    asyncjobs.Job[[str], object],
+    asyncjobs.Batch[object],
+    asyncjobs.Chain[object],
+    asyncjobs.Flow[object],
+    asyncjobs.Race[object],
+    asyncjobs.Wait[object],
+    asyncjobs.Handle[object],
+    asyncjobs.BlockingHandle[object],
+    asyncjobs.Workflow[[str], object],
+]:
+    return a_call, a_job, a_batch, a_chain, a_flow, a_race, a_wait, a_handle, a_blocking, a_workflow
