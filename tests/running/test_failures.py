@@ -236,3 +236,23 @@ async def test_a_job_that_blocks_the_loop_is_named_in_the_log(runtime, caplog):
     finally:
         caplog.handler.removeFilter(release)
     assert f"job='{blocks_the_loop.name}'" in caplog.text
+
+
+@job(timeout=0.2)
+async def lasts_until_timeout() -> None:
+    began = time.monotonic()
+    try:
+        await asyncio.Event().wait()
+    finally:
+        events.append(time.monotonic() - began)
+
+
+@one_store
+async def test_jobs_with_the_same_timeout_each_get_all_of_it(runtime):
+    await runtime.run(batch([note("quick").options(timeout=60 + n) for n in range(40)]))
+    await runtime.run(note("quick").options(timeout=0.2))
+    plans = [lasts_until_timeout().options(delay=delay) for delay in (0.05, 0.1, 0.15)]
+    for handle in await runtime.dispatch_many(plans):
+        assert (await handle.wait()).error.type == "TimeoutError"
+    lasted = [each for each in events if isinstance(each, float)]
+    assert len(lasted) == 3 and min(lasted) > 0.19

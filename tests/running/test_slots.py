@@ -7,7 +7,7 @@ from asyncjobs import JobFailed, Runtime, batch, current, job
 from asyncjobs._worker import lookahead, worker
 
 from ..support.waiting import counts, reaches
-from .jobs import events, fence, gates, happens, note, wait_at
+from .jobs import events, fence, gates, happens, note, one_store, wait_at
 
 AHEAD = 300
 
@@ -130,3 +130,18 @@ async def test_quick_jobs_in_one_queue_do_not_have_anothers_slow_ones_claimed_ah
         slow = await runtime.dispatch(batch([wait_at("slow")] * 20).options(queue="slow"))
         await runtime.run(batch([note("quick")] * AHEAD))
         assert counts(await slow.snapshot()) == {"running": 1, "pending": 19}
+
+
+@one_store
+async def test_the_application_gets_turns_while_many_jobs_start(runtime):
+    turn, turns = 0, []
+
+    @job(name="notes its turn")
+    async def notes_its_turn() -> None:
+        turns.append(turn)
+
+    running = asyncio.ensure_future(runtime.run(batch([notes_its_turn()] * 100)))
+    while not running.done():
+        turn += 1
+        await asyncio.sleep(0)
+    assert len(turns) == 100 and max(map(turns.count, turns)) <= 50
