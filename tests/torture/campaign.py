@@ -20,6 +20,7 @@ from .orders import Orders
 from .plans import random_plan
 from .sharing import Sharing
 from .stored import results_since
+from .trials import CARRIED, Trials
 
 _KILL_INTERVAL = 0.4
 
@@ -46,10 +47,11 @@ async def run_round(
     """`plans` and `orders` are how many of each are under way at once."""
     with tempfile.TemporaryDirectory(prefix="asyncjobs-torture-") as folder:
         with ledger.collecting(folder) as pipe:
-            async with Runtime(db, work=False) as client:
+            async with Runtime(db, work=False, carry=CARRIED) as client:
                 user = User(client, Random(f"plans {seed}"))
                 sharing = Sharing(user, Random(f"sharing {seed}"))
                 shop = Orders(client, Random(f"orders {seed}"), user.counts)
+                trials = Trials(client, Random(f"trials {seed}"))
                 Faults.prepare(db, postgres)
                 fleet = Fleet(db, pipe, 3 if with_faults else 1, sabotage)
                 faults = Faults(Random(f"faults {seed}"), fleet, db, postgres)
@@ -60,6 +62,7 @@ async def run_round(
                         tasks.create_task(sharing.keep_busy(seconds))
                         if with_faults:
                             tasks.create_task(shop.keep_busy(seconds, patience, orders))
+                            tasks.create_task(trials.keep_busy(seconds, patience))
                             tasks.create_task(faults.inflict(seconds, _KILL_INTERVAL))
                         if with_faults and postgres is None:
                             problems = await write_beside(db, user, Random(seed), seconds)
@@ -69,12 +72,12 @@ async def run_round(
         lines, results = ledger.read(folder), results_since(db, faults.began)
     checker = Checker(lines, user.facts, endings, crashed, results)
     problems += checker.check() + [f"bug: a worker exited with {code}" for code in deaths]
-    problems += sharing.check(checker.runs, lines)
+    problems += sharing.check(checker.runs, lines) + trials.check(lines)
     found, user.counts["orders fully judged"] = check_orders(shop.all, checker.runs, lines)
     problems += found
     statuses = Counter(final.status.value for final in endings.values() if final is not None)
     totals = Counter(jobs=checker.job_count, plans=len(endings))
-    return Round(problems, totals + faults.counts + user.counts + statuses, lines)
+    return Round(problems, totals + faults.counts + user.counts + trials.counts + statuses, lines)
 
 
 class User:

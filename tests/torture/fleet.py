@@ -13,7 +13,7 @@ from asyncjobs import Runtime, StoreError
 from asyncjobs._stores import presence
 
 from ..support.forking import PRELOADED
-from . import jobs, ledger, orders, sharing  # noqa: F401 - defines the jobs
+from . import jobs, ledger, orders, sharing, trials  # noqa: F401 - defines the jobs
 
 LEASE = 3.0
 """Instead of 30 s, so that a freeze of a few seconds gets a worker's jobs rescued."""
@@ -76,7 +76,9 @@ async def _work(db, options):
     asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, told_to_leave.set)
     while not told_to_leave.is_set():
         try:
-            async with Runtime(db, shutdown_timeout=0.03, cancel_timeout=1, **options):
+            async with Runtime(
+                db, shutdown_timeout=0.03, cancel_timeout=1, carry=trials.CARRIED, **options
+            ):
                 await told_to_leave.wait()
         except StoreError:  # started during an outage: a supervisor would start it again
             await asyncio.sleep(0.1)

@@ -155,12 +155,12 @@ class Orders:
             plan = fulfil(order.tag, order.form, fails_until, str(order.mended))
         plan = random.choice([plan, batch([chain(plan)])]).options(priority=1)
         ledger.write("dispatch", order.tag)
-        handle = await _insist(lambda: self._client.dispatch(plan, key=f"{order.tag} {now}"))
+        handle = await insist(lambda: self._client.dispatch(plan, key=f"{order.tag} {now}"))
         try:
             await self._steer(order, handle)
-            failures = await _insist(lambda: _listed(handle.failures()))
+            failures = await insist(lambda: listed(handle.failures()))
             order.has_crashed = any(each.error.type == "WorkerCrashed" for each in failures)
-            order.output = await _insist(lambda: _listed(handle.output()))
+            order.output = await insist(lambda: listed(handle.output()))
         except NotFound:
             order.is_lost = True
         finally:
@@ -174,10 +174,10 @@ class Orders:
         cancels = order.form == "tidy" or (order.form in ("chain", "plain") and restarts == 1)
         if cancels:
             await self._follow(order, handle, 5, entries=random.randrange(9 * EMITTED))
-            await _insist(handle.cancel)
+            await insist(handle.cancel)
         while True:
             await self._follow(order, handle, 2)
-            now = await _insist(handle.snapshot)
+            now = await insist(handle.snapshot)
             if now.status == "stopped":
                 order.divergences += 1
                 self._counts["diverged"] += 1
@@ -200,7 +200,7 @@ class Orders:
         """Send each answer twice more, as a webhook would, and read on in the output."""
         for value in [value for value in order.answers for _ in range(2)]:
             with contextlib.suppress(InvalidState):
-                await _insist(lambda value=value: handle.send(answer, value, key=value))
+                await insist(lambda value=value: handle.send(answer, value, key=value))
         with contextlib.suppress(TimeoutError, StoreError):
             async with asyncio.timeout(seconds):
                 after = order.streamed[-1].position if order.streamed else None
@@ -210,7 +210,7 @@ class Orders:
                     order.streamed.append(entry)
 
 
-async def _insist(call):
+async def insist(call):
     while True:
         try:
             return await call()
@@ -218,5 +218,5 @@ async def _insist(call):
             await asyncio.sleep(0.1)
 
 
-async def _listed(iterator):
+async def listed(iterator):
     return [each async for each in iterator]

@@ -11,6 +11,7 @@ import sys
 import time
 from collections import Counter
 from random import Random
+from types import SimpleNamespace
 
 import psutil
 
@@ -21,6 +22,8 @@ from .__main__ import fresh_store
 from .fleet import Fleet
 from .orders import Orders
 from .plans import random_plan
+from .sharing import Sharing
+from .trials import CARRIED, Trials
 
 _PLANS_A_SECOND = 15
 _PLANS_AN_ORDER = 5
@@ -51,9 +54,15 @@ async def soak(store, seconds):
             # Its log levels off only after several checkpoints, by default five minutes apart.
             server.sql("ALTER SYSTEM SET checkpoint_timeout = '30s'")
             server.sql("SELECT pg_reload_conf()")
-        async with Runtime(db, work=False) as client, asyncio.TaskGroup() as tasks:
+        async with Runtime(db, work=False, carry=CARRIED) as client, asyncio.TaskGroup() as tasks:
             with contextlib.closing(Fleet(db, os.devnull, 2, keep=_KEEP)) as fleet:
                 began, orders = time.monotonic(), Orders(client, random, Counter())
+                user = SimpleNamespace(client=client, acknowledge=lambda *_: None)
+                trials = Trials(client, random)
+                controls = [
+                    tasks.create_task(Sharing(user, random).keep_busy(seconds)),
+                    tasks.create_task(trials.keep_busy(seconds, _KEEP)),
+                ]
                 for number in itertools.count():
                     await asyncio.sleep(began + number / _PLANS_A_SECOND - time.monotonic())
                     if time.monotonic() > began + seconds:
@@ -64,7 +73,7 @@ async def soak(store, seconds):
                         ordering.append(tasks.create_task(_see_order_through(orders)))
                     if not number % (_PLANS_A_SECOND * _SAMPLE_INTERVAL) and number:
                         samples.append(await asyncio.to_thread(_measure, fleet, db, server))
-                while len(jobs) < number or not all(task.done() for task in ordering):
+                while len(jobs) < number or not all(task.done() for task in ordering + controls):
                     await asyncio.sleep(0.1)
 
     # The first quarter is for caches to fill, and for pruning to begin.
@@ -79,7 +88,8 @@ async def soak(store, seconds):
         grows = late > _TOLERANCE * early
         is_level &= not grows
         print(f"  {name:24}{early:9.1f}{late:9.1f}  {'GROWS' if grows else 'level'}")
-    return is_level
+    print(*trials.problems.values(), sep="\n")
+    return is_level and not trials.problems
 
 
 async def _see_through(client, plan, jobs):

@@ -24,6 +24,7 @@ def test_a_short_round_finds_no_problem(store):
         done = asyncio.run(run_round(db, server, seed=1, seconds=5, plans=40, orders=8))
     assert done.problems == []
     assert done.counts["kill"] and done.counts["jobs"] and done.counts["completed"]
+    assert done.counts["trials of controls"]
     assert done.counts["fail_over" if server else "application's commits"]
 
 
