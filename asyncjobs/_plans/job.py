@@ -48,6 +48,7 @@ class Collecting(NamedTuple):
 class Job[**P, R]:
     """A function that the runtime can run. Calling it returns a `Call`; `fn` is the function."""
 
+    fn: Callable[P, Any]
     collecting: Collecting | None = None
 
     def __init__(self, fn: Callable[P, Any], options: dict[str, Any]) -> None:
@@ -56,7 +57,7 @@ class Job[**P, R]:
         if "name" not in options:
             require_own_name(fn)
         functools.update_wrapper(self, fn, updated=())
-        self.fn: Callable[P, Any] = fn
+        self.fn = fn
         self.name: str = options.get("name") or origin_of(fn)
         self.aliases: tuple[str, ...] = options.get("aliases", ())
         self.queue: str | None = options.get("queue")
