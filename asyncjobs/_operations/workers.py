@@ -23,9 +23,9 @@ async def register(worker: int, profile: Profile, holds_lock: bool, tx: Tx) -> N
     )
 
 
-async def deregister(worker: int, tx: Tx) -> None:
-    await tx.execute("DELETE FROM asyncjobs_workers WHERE id = $1", worker)
-    await permits.release_left_with(tx, "worker", [worker])
+async def deregister(workers: list[int], tx: Tx) -> None:
+    await tx.execute(f"DELETE FROM asyncjobs_workers WHERE id {among(1)}", workers)
+    await permits.release_left_with(tx, "worker", workers)
 
 
 async def stalled(

@@ -148,7 +148,7 @@ class Session:
                 if not (worker.attempts or client.has_unwritten):
                     with anyio.move_on_after(1), contextlib.suppress(StoreError):
                         await chores.record_activity()
-                        await client.write(partial(workers.deregister, worker.id))
+                        await client.write(partial(workers.deregister, [worker.id]))
             except BaseException:
                 if writer.worker is not None:
                     writer.worker = None

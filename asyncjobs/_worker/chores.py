@@ -99,10 +99,10 @@ class Chores:
         began = time.monotonic()
         before, self._missed_since = self._missed_since, {}  # a pass that fails starts them anew
         absent = await self.meet_peers()
-        self._missed_since = {other: before.get(other, time.monotonic()) for other in absent}
-        for other, confirmation in absent.items():
-            if not confirmation or began - self._missed_since[other] >= confirmation:
-                await self._rescue_from(other)
+        now = time.monotonic()
+        self._missed_since = since = {other: before.get(other, now) for other in absent}
+        if dead := [id for id, wait in absent.items() if not wait or began - since[id] >= wait]:
+            await self._rescue_from(dead)
         if self._presence.error is not None:
             raise self._presence.error
         return BEAT / 2 if absent else BEAT
@@ -138,16 +138,20 @@ class Chores:
             if ids:
                 await self._client.write(partial(prune, ids, status, cutoff))
 
-    async def _rescue_from(self, other: int) -> None:
-        absent, held = await self._store.read(partial(workers.stalled, self._store, [other]))
+    async def _rescue_from(self, dead: list[int]) -> None:
+        """From all at once, as each write waits its turn and a machine takes many down with it."""
+        absent, held = await self._store.read(partial(workers.stalled, self._store, dead))
         count = 0
         for start in range(0, len(held), CHUNK):
             reports = [report for _, report in held[start : start + CHUNK]]
             roots = {report.root for report in reports}
             count += await self._client.write(partial(workers.rescue, reports), roots)
         if count:
-            log.event(WARNING, "jobs_rescued", worker=f"{other:x}", jobs=count)
-        if absent:  # else it has come back to life
+            log.event(
+                WARNING, "jobs_rescued", worker=",".join(f"{id:x}" for id in absent), jobs=count
+            )
+        if absent:  # the others have come back to life
             # Last, so that a rescue that fails halfway is finished by the next pass.
-            await self._client.write(partial(workers.deregister, other))
-            self._store.forget(other)
+            await self._client.write(partial(workers.deregister, list(absent)))
+            for worker in absent:
+                self._store.forget(worker)

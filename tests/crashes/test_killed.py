@@ -56,6 +56,23 @@ async def test_a_killed_workers_jobs_run_again_and_its_plans_go_on(db, client, w
     assert not os.path.exists(f"{db}-asyncjobs") or len(os.listdir(f"{db}-asyncjobs")) == 1
 
 
+async def test_workers_that_die_together_are_rescued_from_together(
+    db, client, workers, ledger, caplog
+):
+    """One after another, each would wait for its turns in a busy survivor's writer."""
+    handle = await client.dispatch(batch([hold(ledger.path)] * 4))
+    victims = await workers.start_many(4, db, concurrency=1)
+    await ledger.has("start", 4)
+    for victim in victims:
+        kill(victim)
+    release(ledger)
+    async with Runtime(db):
+        assert await handle == [os.getpid()] * 4
+        await until(lambda: len(sql(db, "SELECT id FROM asyncjobs_workers")) == 1)
+    rescued = [r.jobs for r in caplog.records if getattr(r, "event", "") == "jobs_rescued"]
+    assert sum(rescued) == 4 and len(rescued) <= 2  # the server may notice the last one late
+
+
 async def test_a_cancel_or_a_stop_outlasts_the_worker(db, client, workers, ledger):
     cancelled = await client.dispatch(hold(ledger.path).finally_(note(ledger.path, "finally")))
     stopped = await client.dispatch(chain(hold(ledger.path), note(ledger.path, "next")))
