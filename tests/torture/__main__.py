@@ -20,7 +20,7 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--kills", type=int, default=500, help="for each store")
     parser.add_argument("--jobs", type=int, default=500_000, help="for each store")
-    parser.add_argument("--minutes", type=float, default=20, help="at most, for each store")
+    parser.add_argument("--minutes", type=float, default=60, help="at most, for each store")
     parser.add_argument("--round", type=float, default=30, help="seconds of faults in a round")
     options = parser.parse_args()
     logging.disable(logging.ERROR)  # the client's complaints about the outages
