@@ -25,7 +25,6 @@ from .plans import random_plan
 from .sharing import Sharing
 from .trials import CARRIED, Trials
 
-_PLANS_A_SECOND = 15
 _PLANS_AN_ORDER = 5
 _KEEP = 20
 _SAMPLE_INTERVAL = 5
@@ -36,18 +35,26 @@ def main():
     parser = argparse.ArgumentParser(prog="make soak ARGS=...", description=__doc__)
     parser.add_argument("--store", choices=["sqlite", "postgres"], help="default: both at once")
     parser.add_argument("--minutes", type=float, default=20)
+    parser.add_argument(
+        "--rate",
+        type=int,
+        default=15,
+        help="plans a second. If the machine cannot keep up, its backlog will look like a leak",
+    )
     options = parser.parse_args()
     logging.disable(logging.ERROR)
     ledger.attach(os.devnull)
 
     async def soak_all():
         stores = [options.store] if options.store else ["sqlite", "postgres"]
-        return await asyncio.gather(*(soak(store, 60 * options.minutes) for store in stores))
+        return await asyncio.gather(
+            *(soak(store, 60 * options.minutes, options.rate) for store in stores)
+        )
 
     sys.exit(0 if all(asyncio.run(soak_all())) else 1)
 
 
-async def soak(store, seconds):
+async def soak(store, seconds, rate):
     samples, random, jobs, ordering = [], Random(store), [], []
     with fresh_store(store) as (db, server):
         if server is not None:
@@ -64,14 +71,14 @@ async def soak(store, seconds):
                     tasks.create_task(trials.keep_busy(seconds, _KEEP)),
                 ]
                 for number in itertools.count():
-                    await asyncio.sleep(began + number / _PLANS_A_SECOND - time.monotonic())
+                    await asyncio.sleep(began + number / rate - time.monotonic())
                     if time.monotonic() > began + seconds:
                         break
                     plan, _ = random_plan(random, "p", is_steady=True)
                     tasks.create_task(_see_through(client, plan, jobs))
                     if not number % _PLANS_AN_ORDER:
                         ordering.append(tasks.create_task(_see_order_through(orders)))
-                    if not number % (_PLANS_A_SECOND * _SAMPLE_INTERVAL) and number:
+                    if not number % (rate * _SAMPLE_INTERVAL) and number:
                         samples.append(await asyncio.to_thread(_measure, fleet, db, server))
                 while len(jobs) < number or not all(task.done() for task in ordering + controls):
                     await asyncio.sleep(0.1)
